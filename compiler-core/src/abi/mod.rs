@@ -1,0 +1,4 @@
+//! Facts about the target, x86-64 System V, that more than one module needs.
+
+pub mod object;
+pub mod toy_runtime;

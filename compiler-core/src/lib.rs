@@ -1,0 +1,8 @@
+//! toyc: an optimizing compiler that shows its work.
+//!
+//! The library does no I/O. Each module imports only from those declared above it here;
+//! `docs/architecture.md` is the map.
+
+pub mod source;
+
+pub mod abi;

@@ -1,0 +1,124 @@
+use super::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Label {
+    pub span: Span,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub message: String,
+    /// Where the fault is. Its message may be empty.
+    pub primary: Label,
+    /// Other places that explain it.
+    pub related: Vec<Label>,
+    pub help: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn error(span: Span, message: impl Into<String>) -> Self {
+        Diagnostic {
+            severity: Severity::Error,
+            message: message.into(),
+            primary: Label { span, message: String::new() },
+            related: Vec::new(),
+            help: None,
+        }
+    }
+
+    pub fn warning(span: Span, message: impl Into<String>) -> Self {
+        Diagnostic { severity: Severity::Warning, ..Diagnostic::error(span, message) }
+    }
+
+    /// Sets the words under the primary span.
+    pub fn labelled(mut self, message: impl Into<String>) -> Self {
+        self.primary.message = message.into();
+        self
+    }
+
+    pub fn with_related(mut self, span: Span, message: impl Into<String>) -> Self {
+        self.related.push(Label { span, message: message.into() });
+        self
+    }
+
+    pub fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.help = Some(help.into());
+        self
+    }
+}
+
+/// The diagnostics of one compilation. It keeps the first few of each severity, since a file of
+/// the wrong kind would otherwise give one for every character.
+#[derive(Clone, Debug, Default)]
+pub struct Diagnostics {
+    list: Vec<Diagnostic>,
+    errors: usize,
+    warnings: usize,
+}
+
+impl Diagnostics {
+    const KEPT_PER_SEVERITY: usize = 50;
+
+    pub fn push(&mut self, diagnostic: Diagnostic) {
+        let count = match diagnostic.severity {
+            Severity::Error => &mut self.errors,
+            Severity::Warning => &mut self.warnings,
+        };
+        *count += 1;
+        if *count <= Self::KEPT_PER_SEVERITY {
+            self.list.push(diagnostic);
+        }
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.errors > 0
+    }
+
+    /// Whether further errors would be dropped, so that looking for them is wasted work.
+    pub fn is_full(&self) -> bool {
+        self.errors > Self::KEPT_PER_SEVERITY
+    }
+
+    /// How many were reported but not kept.
+    pub fn dropped(&self) -> usize {
+        self.errors + self.warnings - self.list.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.list.iter()
+    }
+
+    /// Puts them in the order of the text, for a front end that finds them in several passes.
+    pub fn sort(&mut self) {
+        self.list.sort_by_key(|diagnostic| diagnostic.primary.span.start);
+    }
+}
+
+/// The error for a character that starts no token. Slides and word processors put in
+/// look-alikes that a reader cannot tell from the real thing, so those are named.
+pub fn describe_stray_character(character: char, span: Span) -> Diagnostic {
+    let code = format!("U+{:04X}", character as u32);
+    let (name, help) = match character {
+        '\u{201C}' | '\u{201D}' => ("curly quote", "type a straight `\"` instead"),
+        '\u{2018}' | '\u{2019}' => ("curly quote", "type a straight `'` instead"),
+        '\u{A0}' | '\u{202F}' => ("no-break space", "type an ordinary space instead"),
+        '\u{200B}' | '\u{FEFF}' => ("zero-width space", "delete it"),
+        '\u{2010}'..='\u{2015}' | '\u{2212}' => ("typographic dash", "type `-` instead"),
+        '\u{FFFD}' => {
+            return Diagnostic::error(span, "this is not valid UTF-8")
+                .with_help("save the file as UTF-8");
+        }
+        _ if character.is_whitespace() => ("special space", "type an ordinary space instead"),
+        _ if character.is_control() => ("control character", "delete it"),
+        _ => return Diagnostic::error(span, format!("unexpected character `{character}`")),
+    };
+    Diagnostic::error(span, format!("unexpected {name} ({code})")).with_help(help)
+}
