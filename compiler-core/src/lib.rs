@@ -5,4 +5,8 @@
 
 pub mod source;
 
+pub mod ir;
+
 pub mod abi;
+
+pub mod trace;

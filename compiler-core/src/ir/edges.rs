@@ -1,0 +1,165 @@
+//! Walking and changing the control-flow graph. Every change keeps the two lists of edges and the
+//! operands of phis in step.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use smallvec::SmallVec;
+
+use super::{Block, Function, Inst, Op, Origin, Value};
+
+impl Function {
+    /// The reachable blocks, each before its successors except along a loop's back edge.
+    pub fn reverse_postorder(&self) -> Vec<Block> {
+        let mut order = Vec::with_capacity(self.layout.len());
+        let mut seen = EntitySet::with_capacity(self.block_capacity());
+        seen.insert(self.entry());
+        // Successors are taken last first, so that the order follows the source where it can.
+        let mut stack = vec![(self.entry(), self[self.entry()].successors.iter().rev())];
+        while let Some((block, successors)) = stack.last_mut() {
+            match successors.find(|&&successor| seen.insert(successor)) {
+                Some(&next) => stack.push((next, self[next].successors.iter().rev())),
+                None => {
+                    order.push(*block);
+                    stack.pop();
+                }
+            }
+        }
+        order.reverse();
+        order
+    }
+
+    /// Which operand of `to`'s phis arrives from `from`.
+    pub fn edge_index(&self, from: Block, to: Block) -> usize {
+        let found = self[to].predecessors.iter().position(|&block| block == from);
+        found.expect("the edge exists")
+    }
+
+    /// What the phis of `to` get when control comes from `from`.
+    pub fn incoming_values(&self, from: Block, to: Block) -> SmallVec<[Value; 4]> {
+        let mut phis = self.phis(to).peekable();
+        let index = phis.peek().map_or(0, |_| self.edge_index(from, to));
+        phis.map(|phi| self.operand(phi, index)).collect()
+    }
+
+    /// Adds `to` as the last successor of `from`, with a value for each of its phis.
+    pub fn add_edge(&mut self, from: Block, to: Block, incoming: &[Value]) {
+        self.blocks[from].successors.push(to);
+        self.add_predecessor(from, to, incoming);
+    }
+
+    /// Ends a block that has no terminator with a jump.
+    pub fn append_jump(&mut self, from: Block, to: Block, incoming: &[Value], origin: Origin) {
+        let jump = self.new_inst(Op::Jump, &[], &[], origin);
+        self.append(from, jump);
+        self.add_edge(from, to, incoming);
+    }
+
+    /// Sends an edge to `new`, which must not be a successor of `from` yet.
+    pub fn redirect_edge(&mut self, from: Block, old: Block, new: Block, incoming: &[Value]) {
+        self.retain_predecessors(old, |block| block != from);
+        replace_block(&mut self.blocks[from].successors, old, new);
+        self.add_predecessor(from, new, incoming);
+    }
+
+    /// Turns a block's terminator into a jump to one of its successors.
+    pub fn jump_instead(&mut self, from: Block, to: Block) {
+        for successor in std::mem::take(&mut self.blocks[from].successors) {
+            if successor != to {
+                self.retain_predecessors(successor, |block| block != from);
+            }
+        }
+        self.blocks[from].successors.push(to);
+        self.rewrite(self.terminator(from), Op::Jump, &[]);
+    }
+
+    /// Exchanges the two targets of a branch.
+    pub fn swap_successors(&mut self, block: Block) {
+        self.blocks[block].successors.swap(0, 1);
+    }
+
+    /// Puts a new block on an edge. The caller puts it into the layout.
+    pub fn split_edge(&mut self, from: Block, to: Block) -> Block {
+        let middle = self.new_block();
+        let jump = self.new_inst(Op::Jump, &[], &[], self[self.terminator(from)].origin);
+        self.append(middle, jump);
+        replace_block(&mut self.blocks[from].successors, to, middle);
+        replace_block(&mut self.blocks[to].predecessors, from, middle);
+        self.blocks[middle].predecessors.push(from);
+        self.blocks[middle].successors.push(to);
+        middle
+    }
+
+    /// Moves `first` and all that follows it in its block, and the outgoing edges, to the end of
+    /// `to`, which has no terminator.
+    pub fn move_tail(&mut self, first: Inst, to: Block) {
+        let from = self.block_of(first);
+        let mut next = Some(first);
+        while let Some(inst) = next {
+            next = self.next(inst);
+            self.remove(inst);
+            self.append(to, inst);
+        }
+        let successors = std::mem::take(&mut self.blocks[from].successors);
+        for &successor in &successors {
+            replace_block(&mut self.blocks[successor].predecessors, from, to);
+        }
+        self.blocks[to].successors = successors;
+    }
+
+    /// Deletes the blocks that the entry does not reach, and says whether there were any.
+    pub fn remove_unreachable_blocks(&mut self) -> bool {
+        let order = self.reverse_postorder();
+        if order.len() == self.layout.len() {
+            return false;
+        }
+        let mut reachable = EntitySet::new();
+        reachable.extend(order.iter().copied());
+        for block in order {
+            self.retain_predecessors(block, |predecessor| reachable.contains(predecessor));
+        }
+        let (kept, dropped): (Vec<Block>, Vec<Block>) =
+            self.layout.iter().partition(|&&block| reachable.contains(block));
+        self.layout = kept;
+        for block in dropped {
+            for inst in self.insts(block).collect::<Vec<_>>() {
+                self.remove(inst);
+            }
+            self.blocks[block].predecessors.clear();
+            self.blocks[block].successors.clear();
+        }
+        true
+    }
+
+    /// Puts new blocks into the layout, each just before the old block that it is paired with.
+    pub fn place_blocks_before(&mut self, pairs: &[(Block, Block)]) {
+        let mut before: SecondaryMap<Block, SmallVec<[Block; 2]>> = SecondaryMap::new();
+        for &(new, old) in pairs {
+            before[old].push(new);
+        }
+        let layout = self.layout.iter();
+        self.layout = layout.flat_map(|&old| before[old].iter().copied().chain([old])).collect();
+    }
+
+    fn add_predecessor(&mut self, from: Block, to: Block, incoming: &[Value]) {
+        self.blocks[to].predecessors.push(from);
+        let phis: SmallVec<[Inst; 4]> = self.phis(to).collect();
+        debug_assert_eq!(phis.len(), incoming.len());
+        for (phi, &value) in phis.into_iter().zip(incoming) {
+            self.insts[phi].operands.push(value);
+        }
+    }
+
+    fn retain_predecessors(&mut self, block: Block, keep: impl Fn(Block) -> bool) {
+        let phis: SmallVec<[Inst; 4]> = self.phis(block).collect();
+        for phi in phis {
+            let mut predecessors = self.blocks[block].predecessors.iter();
+            self.insts[phi]
+                .operands
+                .retain(|_| predecessors.next().is_some_and(|&from| keep(from)));
+        }
+        self.blocks[block].predecessors.retain(|from| keep(*from));
+    }
+}
+
+fn replace_block(blocks: &mut [Block], old: Block, new: Block) {
+    *blocks.iter_mut().find(|block| **block == old).expect("the edge exists") = new;
+}

@@ -1,0 +1,31 @@
+//! The one intermediate representation: typed three-address code in a control-flow graph.
+//!
+//! Front ends write it with a [`Builder`], reading and writing scalar variables by name. The
+//! `ssa` pass then gives each assignment a value of its own. `docs/ir.md` describes the text form.
+
+mod builder;
+mod dot;
+mod edges;
+pub mod eval;
+mod function;
+mod module;
+mod op;
+mod print;
+mod types;
+mod value;
+mod verify;
+
+pub use builder::Builder;
+pub use dot::to_dot;
+pub use function::{
+    Attributes, Block, BlockData, Function, InlinedCall, InlinedCallData, Inlining, Inst, InstData,
+    Origin, SignatureId, SwitchId, SwitchTable,
+};
+pub use module::{Data, Linkage, Module, Piece, Symbol, SymbolData, SymbolKind, Symbols};
+pub use op::{BinaryOp, Condition, Conversion, Effect, Flags, Op, UnaryOp};
+pub use print::Printer;
+pub use types::{Parameter, Signature, Type};
+pub use value::{
+    Base, Slot, SlotData, Value, ValueData, ValueKind, Variable, VariableData, VariableKind,
+};
+pub use verify::{Violation, verify};

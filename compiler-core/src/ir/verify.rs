@@ -1,0 +1,169 @@
+//! Checks what every pass may rely on:
+//!
+//! 1. A block is phis, then other instructions, then one terminator with the right number of
+//!    successors.
+//! 2. The lists of predecessors and successors mirror each other and repeat no block. Nothing
+//!    jumps to the entry.
+//! 3. Operands and results have the number and the types that their operation asks for.
+//! 4. A value that is not read and written by name has one definition, and every use has one. In
+//!    SSA form that is all values.
+//!
+//! That definitions dominate their uses is checked where the dominators are, in `analysis`.
+
+use cranelift_entity::EntitySet;
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::{BinaryOp, Block, Conversion, Function, Inst, Op, Parameter, Type, ValueKind};
+
+#[derive(Debug)]
+pub struct Violation {
+    /// The instruction at fault, if it is one.
+    pub inst: Option<Inst>,
+    pub message: String,
+}
+
+pub fn verify(function: &Function) -> Result<(), Violation> {
+    verify_edges(function).map_err(|message| Violation { inst: None, message })?;
+    for &block in &function.layout {
+        for inst in function.insts(block) {
+            let check = verify_place(function, block, inst)
+                .and_then(|()| verify_values(function, inst))
+                .and_then(|()| verify_types(function, inst));
+            check.map_err(|message| Violation { inst: Some(inst), message: message.to_owned() })?;
+        }
+    }
+    Ok(())
+}
+
+fn require(holds: bool, message: &'static str) -> Result<(), &'static str> {
+    if holds { Ok(()) } else { Err(message) }
+}
+
+fn verify_edges(function: &Function) -> Result<(), String> {
+    let mut placed = EntitySet::new();
+    let mut edges = FxHashSet::default();
+    for &block in &function.layout {
+        if !placed.insert(block) || function.insts(block).next().is_none() {
+            return Err(format!("{block} is empty, or in the layout twice"));
+        }
+        if let Some(to) = function[block].successors.iter().find(|&&to| !edges.insert((block, to)))
+        {
+            return Err(format!("the edge from {block} to {to} is there twice"));
+        }
+    }
+    for &block in &function.layout {
+        let predecessors = &function[block].predecessors;
+        if let Some(from) = predecessors.iter().find(|&&from| !edges.remove(&(from, block))) {
+            return Err(format!("{block} lists {from}, which does not lead to it"));
+        }
+    }
+    if let Some((from, to)) = edges.iter().min() {
+        return Err(format!("{from} leads to {to}, which does not exist or does not list it"));
+    }
+    if !function[function.entry()].predecessors.is_empty() {
+        return Err("something jumps to the entry block".to_owned());
+    }
+    Ok(())
+}
+
+fn verify_place(function: &Function, block: Block, inst: Inst) -> Result<(), &'static str> {
+    let op = function[inst].op;
+    require(op.is_terminator() == function.next(inst).is_none(), "one terminator ends a block")?;
+    let successors = function[block].successors.len();
+    let fits = match op {
+        Op::Phi => {
+            let after_phi = function.previous(inst).is_none_or(|last| function[last].op == Op::Phi);
+            require(function.in_ssa && after_phi, "phis start a block, and need SSA form")?;
+            let count = function[block].predecessors.len();
+            return require(function.operands(inst).len() == count, "one operand per predecessor");
+        }
+        Op::Jump => successors == 1,
+        Op::Branch => successors == 2,
+        Op::Switch(table) => {
+            let cases = &function.switches[table].cases;
+            require(cases.is_sorted_by(|a, b| a.0 < b.0), "the cases must differ")?;
+            successors > 0 && cases.iter().all(|&(_, index)| (index as usize) < successors)
+        }
+        Op::Return | Op::Unreachable => successors == 0,
+        _ => true,
+    };
+    require(fits, "the terminator does not fit the block's successors")
+}
+
+fn verify_values(function: &Function, inst: Inst) -> Result<(), &'static str> {
+    let by_name = |value| !function.in_ssa && function.is_assignable(value);
+    for result in function[inst].results() {
+        require(function.resolve(result) == result, "its result has been replaced")?;
+        let defined_here = function.definition(result) == Some(inst);
+        require(by_name(result) || defined_here, "its result is assigned more than once")?;
+    }
+    for operand in function.operands(inst) {
+        let defined = function.is_literal(operand)
+            || by_name(operand)
+            || function.definition(operand).is_some()
+            || function.parameters.contains(&operand);
+        require(defined, "an operand is never defined")?;
+    }
+    Ok(())
+}
+
+fn verify_types(function: &Function, inst: Inst) -> Result<(), &'static str> {
+    use Type::{I64, Ptr};
+    let operands: SmallVec<[Type; 4]> = function.operands(inst).map(|v| function.ty(v)).collect();
+    let results: SmallVec<[Type; 2]> = function[inst].results().map(|v| function.ty(v)).collect();
+    let is_size =
+        |index| matches!(function.kind(function.operand(inst, index)), ValueKind::Constant(0..));
+    let arithmetic = |float: bool, ty: Type| if float { ty.is_float() } else { ty.is_word() };
+    let well_typed = match (function[inst].op, &operands[..], &results[..]) {
+        (Op::Copy, &[from], &[to]) => from == to,
+        (Op::Phi, all, &[to]) => all.iter().all(|&from| from == to),
+        (Op::Unary(op), &[from], &[to]) => from == to && arithmetic(op.is_float(), to),
+        (Op::Binary(BinaryOp::PtrAdd), operands, results) => {
+            operands == [Ptr, I64] && results == [Ptr]
+        }
+        (Op::Binary(op), &[left, right], &[to]) => {
+            left == to && right == to && arithmetic(op.is_float(), to)
+        }
+        (Op::Compare(condition), &[left, right], &[to]) => {
+            left == right && left.is_float() == condition.is_float() && to.is_integer()
+        }
+        (Op::Convert(conversion), &[from], &[to]) => converts(conversion, from, to),
+        (Op::Select, &[condition, first, second], &[to]) => {
+            !condition.is_float() && first == to && second == to
+        }
+        (Op::CopyMemory, [Ptr, Ptr, I64], []) => is_size(2),
+        (Op::ZeroMemory, [Ptr, I64], []) => is_size(1),
+        (Op::VaStart, [Ptr], []) => function.signature.variadic_from.is_some(),
+        (Op::Call(signature), [Ptr, arguments @ ..], results) => {
+            let signature = &function.signatures[signature];
+            let narrow = [Parameter::Scalar(Type::I8), Parameter::Scalar(Type::I16)];
+            signature.parameters.iter().map(|p| p.value_type()).eq(arguments.iter().copied())
+                && !signature.parameters.iter().any(|parameter| narrow.contains(parameter))
+                && signature.results[..] == *results
+        }
+        (Op::Branch, [condition], []) => !condition.is_float(),
+        (Op::Switch(_), [selector], []) => selector.is_word(),
+        (Op::Return, results, []) => function.signature.results[..] == *results,
+        (Op::Load, [Ptr], [_])
+        | (Op::Store, [Ptr, _], [])
+        | (Op::Allocate, [I64], [Ptr])
+        | (Op::SaveStack, [], [Ptr])
+        | (Op::RestoreStack, [Ptr], [])
+        | (Op::Bind(..) | Op::Jump | Op::Unreachable, [], []) => true,
+        _ => false,
+    };
+    require(well_typed, "the types of its operands and results do not fit the operation")
+}
+
+fn converts(conversion: Conversion, from: Type, to: Type) -> bool {
+    let integers = from.is_integer() && to.is_integer();
+    match conversion {
+        Conversion::Truncate => integers && from.bytes() > to.bytes(),
+        Conversion::SignExtend | Conversion::ZeroExtend => integers && from.bytes() < to.bytes(),
+        Conversion::IntToFloat => from.is_word() && to.is_float(),
+        Conversion::FloatToInt => from.is_float() && to.is_word(),
+        Conversion::FloatToFloat => from.is_float() && to.is_float() && from != to,
+        Conversion::Bitcast => from.bytes() == to.bytes() && from != to,
+    }
+}
