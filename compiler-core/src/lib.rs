@@ -10,3 +10,7 @@ pub mod ir;
 pub mod abi;
 
 pub mod trace;
+
+pub mod runtime;
+
+pub mod emulator;

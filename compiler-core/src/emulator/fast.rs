@@ -1,0 +1,370 @@
+//! The fast loop: one `match` per instruction.
+//!
+//! It runs straight through a slice of operations until a jump is taken. The slice is cut to the
+//! instructions that the budget has left, so that its end is the only check per instruction, and
+//! counting happens once per jump.
+
+use super::code::Code;
+use super::counts::Profile;
+use super::cpu::Cpu;
+use super::execute::execute;
+use super::float::Precision::{Double, Single};
+use super::float::{Arithmetic, Precision, Rounding};
+use super::instruction::{Address, Register, VectorRegister};
+use super::integer::Binary::{self, *};
+use super::integer::Width::{self, Byte, Dword, Qword, Word};
+use super::integer::{self, Signedness, Unary};
+use super::specialize::{Operation, Source};
+use crate::runtime::Memory;
+
+/// Executes up to `budget` instructions from `rip`, and returns how many. It stops short before
+/// an instruction that is unusual, that would fault, or that leaves the decoded code.
+pub fn run(
+    code: &Code,
+    cpu: &mut Cpu,
+    memory: &mut Memory,
+    profile: &mut Profile,
+    budget: usize,
+) -> usize {
+    let Some(start) = code.number_at(cpu.rip) else { return 0 };
+    let mut core = Core { cpu, memory };
+    let (mut start, mut remaining) = (start as usize, budget);
+    loop {
+        let end = code.operations.len().min(start + remaining);
+        let mut operations = code.operations[start..end].iter();
+        let target = core.run_straight(code, &mut operations, end);
+        let stop = end - operations.len() - usize::from(target.is_none());
+        profile.record(start..stop);
+        remaining -= stop - start;
+        match target {
+            Some(target) if target != OUT_OF_BUDGET => start = target as usize,
+            _ => {
+                core.cpu.rip = code.address_of(stop);
+                return budget - remaining;
+            }
+        }
+    }
+}
+
+const OUT_OF_BUDGET: u32 = u32::MAX;
+
+struct Core<'machine> {
+    cpu: &'machine mut Cpu,
+    memory: &'machine mut Memory,
+}
+
+impl Core<'_> {
+    /// Executes `operations`, which end at number `end`, until one jumps, and returns its target.
+    /// `None` means that the last operation taken was not executed and has changed nothing.
+    #[inline(always)]
+    fn run_straight(
+        &mut self,
+        code: &Code,
+        operations: &mut std::slice::Iter<Operation>,
+        end: usize,
+    ) -> Option<u32> {
+        use Operation as Op;
+        // A comparison does the conditional jump that follows it, while its operands are at hand.
+        macro_rules! compare {
+            ($operation:expr, $width:expr, $left:expr, $right:expr) => {{
+                let (left, right) = ($left, $right);
+                $operation.apply(&mut self.cpu.flags, $width, left, right);
+                if let [Op::JumpIf(condition, target), ..] = *operations.as_slice() {
+                    operations.next();
+                    if self.cpu.flags.satisfy(condition) {
+                        return Some(target);
+                    }
+                }
+            }};
+        }
+        loop {
+            let Some(operation) = operations.next() else { return Some(OUT_OF_BUDGET) };
+            match *operation {
+                Op::Nothing => {}
+                Op::Move32(to, from) => self.cpu.set(to, Dword, self.cpu[from]),
+                Op::Move64(to, from) => self.cpu[to] = self.cpu[from],
+                Op::MoveConstant(to, value) => self.cpu[to] = value,
+                Op::MoveIf(to, from, condition, width) => {
+                    let chosen = if self.cpu.flags.satisfy(condition) { from } else { to };
+                    self.cpu[to] = width.truncate(self.cpu[chosen]);
+                }
+                Op::SetIf(to, condition) => {
+                    self.cpu.set(to, Byte, self.cpu.flags.satisfy(condition).into());
+                }
+                Op::SignExtend(to, from, size, width) => {
+                    self.extend(to, width, size, self.cpu[from])
+                }
+                Op::SignExtend32(to, from) => self.extend(to, Qword, Dword, self.cpu[from]),
+                Op::ZeroExtend(to, from, size) => self.cpu[to] = size.truncate(self.cpu[from]),
+                Op::LoadAddress32(to, from) => self.cpu.set(to, Dword, self.cpu.address(from)),
+                Op::LoadAddress64(to, from) => self.cpu[to] = self.cpu.address(from),
+                Op::Load8(to, from) => self.cpu[to] = self.load(Byte, from)?,
+                Op::Load16(to, from) => self.cpu[to] = self.load(Word, from)?,
+                Op::Load32(to, from) => self.cpu[to] = self.load(Dword, from)?,
+                Op::Load64(to, from) => self.cpu[to] = self.load(Qword, from)?,
+                Op::LoadSigned8(to, from, width) => {
+                    self.extend(to, width, Byte, self.load(Byte, from)?)
+                }
+                Op::LoadSigned16(to, from, width) => {
+                    self.extend(to, width, Word, self.load(Word, from)?)
+                }
+                Op::LoadSigned32(to, from) => {
+                    self.extend(to, Qword, Dword, self.load(Dword, from)?)
+                }
+                Op::Store8(to, from) => self.store(Byte, to, self.value(from))?,
+                Op::Store16(to, from) => self.store(Word, to, self.value(from))?,
+                Op::Store32(to, from) => self.store(Dword, to, self.value(from))?,
+                Op::Store64(to, from) => self.store(Qword, to, self.value(from))?,
+
+                Op::Add32(to, from) => self.update(Add, Dword, to, self.value(from)),
+                Op::Add64(to, from) => self.update(Add, Qword, to, self.value(from)),
+                Op::Subtract32(to, from) => self.update(Subtract, Dword, to, self.value(from)),
+                Op::Subtract64(to, from) => self.update(Subtract, Qword, to, self.value(from)),
+                Op::And32(to, from) => self.update(And, Dword, to, self.value(from)),
+                Op::And64(to, from) => self.update(And, Qword, to, self.value(from)),
+                Op::Or32(to, from) => self.update(Or, Dword, to, self.value(from)),
+                Op::Or64(to, from) => self.update(Or, Qword, to, self.value(from)),
+                Op::Xor32(to, from) => self.update(Xor, Dword, to, self.value(from)),
+                Op::Xor64(to, from) => self.update(Xor, Qword, to, self.value(from)),
+                Op::ShiftLeft32(to, by) => self.update(ShiftLeft, Dword, to, self.value(by)),
+                Op::ShiftLeft64(to, by) => self.update(ShiftLeft, Qword, to, self.value(by)),
+                Op::ShiftRight32(to, by) => self.update(ShiftRight, Dword, to, self.value(by)),
+                Op::ShiftRight64(to, by) => self.update(ShiftRight, Qword, to, self.value(by)),
+                Op::ShiftRightSigned32(to, by) => {
+                    self.update(ShiftRightSigned, Dword, to, self.value(by))
+                }
+                Op::ShiftRightSigned64(to, by) => {
+                    self.update(ShiftRightSigned, Qword, to, self.value(by))
+                }
+                Op::RotateLeft32(to, by) => self.update(RotateLeft, Dword, to, self.value(by)),
+                Op::Multiply32(to, from, by) => self.multiply(Dword, to, from, by),
+                Op::Multiply64(to, from, by) => self.multiply(Qword, to, from, by),
+                Op::AddLoad32(to, from) => self.update(Add, Dword, to, self.load(Dword, from)?),
+                Op::AddLoad64(to, from) => self.update(Add, Qword, to, self.load(Qword, from)?),
+                Op::AddMemory32(to, from) => self.update_memory32(Add, to, from)?,
+                Op::AddMemory64(to, from) => self.update_memory64(Add, to, from)?,
+                Op::Binary(to, from, kind, width) => self.update(kind, width, to, self.value(from)),
+                Op::BinaryLoad32(to, from, kind) => {
+                    self.update(kind, Dword, to, self.load(Dword, from)?)
+                }
+                Op::BinaryLoad64(to, from, kind) => {
+                    self.update(kind, Qword, to, self.load(Qword, from)?)
+                }
+                Op::BinaryMemory32(to, from, kind) => self.update_memory32(kind, to, from)?,
+                Op::BinaryMemory64(to, from, kind) => self.update_memory64(kind, to, from)?,
+                Op::Unary32(to, kind) => self.unary(kind, Dword, to),
+                Op::Unary64(to, kind) => self.unary(kind, Qword, to),
+                Op::SpreadSign32 => self.cpu.spread_sign(Dword),
+                Op::SpreadSign64 => self.cpu.spread_sign(Qword),
+                Op::MultiplyWide64(by, sign) => {
+                    let (left, right) = (self.cpu[Register::RAX], self.cpu[by]);
+                    (self.cpu[Register::RAX], self.cpu[Register::RDX]) =
+                        integer::multiply_wide(sign, &mut self.cpu.flags, Qword, left, right);
+                }
+                Op::Divide32(by, sign) => self.divide(sign, Dword, by)?,
+                Op::Divide64(by, sign) => self.divide(sign, Qword, by)?,
+
+                Op::Compare8(left, right) => {
+                    compare!(Subtract, Byte, self.cpu[left], self.value(right))
+                }
+                Op::Compare32(left, right) => {
+                    compare!(Subtract, Dword, self.cpu[left], self.value(right))
+                }
+                Op::Compare64(left, right) => {
+                    compare!(Subtract, Qword, self.cpu[left], self.value(right))
+                }
+                Op::CompareLoad32(left, right) => {
+                    compare!(Subtract, Dword, self.cpu[left], self.load(Dword, right)?)
+                }
+                Op::CompareLoad64(left, right) => {
+                    compare!(Subtract, Qword, self.cpu[left], self.load(Qword, right)?)
+                }
+                Op::CompareMemory8(left, right) => {
+                    compare!(Subtract, Byte, self.load(Byte, left)?, self.value(right))
+                }
+                Op::CompareMemory32(left, right) => {
+                    compare!(Subtract, Dword, self.load(Dword, left)?, self.value(right))
+                }
+                Op::CompareMemory64(left, right) => {
+                    compare!(Subtract, Qword, self.load(Qword, left)?, self.value(right))
+                }
+                Op::Test8(left, right) => compare!(And, Byte, self.cpu[left], self.value(right)),
+                Op::Test32(left, right) => compare!(And, Dword, self.cpu[left], self.value(right)),
+                Op::Test64(left, right) => compare!(And, Qword, self.cpu[left], self.value(right)),
+
+                Op::Push(from) => self.cpu.push(self.memory, self.value(from)).ok()?,
+                Op::Pop(to) => self.cpu[to] = self.cpu.pop(self.memory).ok()?,
+                Op::GrowStack(by) => {
+                    self.update(Subtract, Qword, Register::RSP, self.value(by));
+                    self.cpu.note_stack_depth();
+                }
+                Op::Leave => self.cpu.leave(self.memory).ok()?,
+                Op::Jump(target) => return Some(target),
+                Op::JumpIf(condition, target) => {
+                    if self.cpu.flags.satisfy(condition) {
+                        return Some(target);
+                    }
+                }
+                Op::JumpToRegister(target) => return code.number_at(self.cpu[target]),
+                Op::Call(target, next) => return self.call(target, next),
+                Op::CallRegister(target, next) => {
+                    return self.call(code.number_at(self.cpu[target])?, next);
+                }
+                Op::Return => {
+                    let top = self.cpu[Register::RSP];
+                    let target = code.number_at(self.memory.load_u64(top).ok()?)?;
+                    self.cpu.return_to(top + 8);
+                    return Some(target);
+                }
+
+                Op::MoveVector(to, from) => self.cpu.set_vector(to, self.cpu.vector(from)),
+                Op::LoadVector(to, from, alignment) => {
+                    let bytes = self.memory.load(self.aligned(from, alignment)?).ok()?;
+                    self.cpu.set_vector(to, u128::from_le_bytes(bytes));
+                }
+                Op::StoreVector(to, from, alignment) => {
+                    let bytes = self.cpu.vector(from).to_le_bytes();
+                    self.memory.store(self.aligned(to, alignment)?, bytes).ok()?;
+                }
+                Op::Packed(to, from, combine) => {
+                    self.cpu.set_vector(to, combine(self.cpu.vector(to), self.cpu.vector(from)));
+                }
+                Op::MoveDouble(to, from) => self.cpu[to] = self.cpu[from],
+                Op::MoveToVector(to, from, width) => {
+                    self.cpu.set_vector(to, width.truncate(self.cpu[from]).into());
+                }
+                Op::MoveFromVector(to, from, width) => {
+                    self.cpu[to] = width.truncate(self.cpu[from])
+                }
+                Op::LoadFloat(to, from) => self.cpu.set_vector(to, self.load(Dword, from)?.into()),
+                Op::LoadDouble(to, from) => self.cpu.set_vector(to, self.load(Qword, from)?.into()),
+                Op::StoreFloat(to, from) => self.store(Dword, to, self.cpu[from])?,
+                Op::StoreDouble(to, from) => self.store(Qword, to, self.cpu[from])?,
+                Op::AddDouble(to, from) => self.scalar(Arithmetic::Add, Double, to, self.cpu[from]),
+                Op::SubtractDouble(to, from) => {
+                    self.scalar(Arithmetic::Subtract, Double, to, self.cpu[from])
+                }
+                Op::MultiplyDouble(to, from) => {
+                    self.scalar(Arithmetic::Multiply, Double, to, self.cpu[from])
+                }
+                Op::Double(to, from, kind) => self.scalar(kind, Double, to, self.cpu[from]),
+                Op::DoubleLoad(to, from, kind) => {
+                    self.scalar(kind, Double, to, self.load(Qword, from)?)
+                }
+                Op::Float(to, from, kind) => self.scalar(kind, Single, to, self.cpu[from]),
+                Op::FloatLoad(to, from, kind) => {
+                    self.scalar(kind, Single, to, self.load(Dword, from)?)
+                }
+                Op::CompareScalar(left, right, precision) => {
+                    self.cpu.flags = precision.compare(self.cpu[left], self.cpu[right]);
+                }
+                Op::IntegerToFloat(to, from, width, precision) => {
+                    let value = precision.round_integer(width.sign_extend(self.cpu[from]));
+                    self.cpu.set_scalar(to, precision.width(), value);
+                }
+                Op::TruncateFloat(to, from, width, precision) => {
+                    let value = precision.to_integer(Rounding::TowardsZero, width, self.cpu[from]);
+                    self.cpu[to] = width.truncate(value);
+                }
+
+                Op::General => {
+                    let instruction = &code.instructions[end - operations.len() - 1];
+                    execute(self.cpu, self.memory, instruction).ok()?;
+                }
+                Op::Unusual => return None,
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn value(&self, source: Source) -> u64 {
+        self.cpu[source.register].wrapping_add_signed(source.immediate.into())
+    }
+
+    #[inline(always)]
+    fn load(&self, width: Width, address: Address) -> Option<u64> {
+        width.load(self.memory, self.cpu.address(address)).ok()
+    }
+
+    #[inline(always)]
+    fn store(&mut self, width: Width, address: Address, value: u64) -> Option<()> {
+        width.store(self.memory, self.cpu.address(address), value).ok()
+    }
+
+    #[inline(always)]
+    fn aligned(&self, address: Address, alignment: u8) -> Option<u64> {
+        Some(self.cpu.address(address)).filter(|&address| address as u8 & (alignment - 1) == 0)
+    }
+
+    #[inline(always)]
+    fn extend(&mut self, target: Register, width: Width, size: Width, value: u64) {
+        self.cpu[target] = width.truncate(size.sign_extend(value) as u64);
+    }
+
+    #[inline(always)]
+    fn update(&mut self, operation: Binary, width: Width, target: Register, right: u64) {
+        let left = self.cpu[target];
+        let result = operation.apply(&mut self.cpu.flags, width, left, right);
+        self.cpu.set(target, width, result);
+    }
+
+    #[inline(always)]
+    fn update_memory32(&mut self, operation: Binary, target: Address, from: Source) -> Option<()> {
+        let right = self.value(from);
+        let cell = self.memory.cell(self.cpu.address(target)).ok()?;
+        let left = u32::from_le_bytes(*cell).into();
+        *cell = (operation.apply(&mut self.cpu.flags, Dword, left, right) as u32).to_le_bytes();
+        Some(())
+    }
+
+    #[inline(always)]
+    fn update_memory64(&mut self, operation: Binary, target: Address, from: Source) -> Option<()> {
+        let right = self.value(from);
+        let cell = self.memory.cell(self.cpu.address(target)).ok()?;
+        let left = u64::from_le_bytes(*cell);
+        *cell = operation.apply(&mut self.cpu.flags, Qword, left, right).to_le_bytes();
+        Some(())
+    }
+
+    #[inline(always)]
+    fn unary(&mut self, operation: Unary, width: Width, target: Register) {
+        let value = self.cpu[target];
+        let result = operation.apply(&mut self.cpu.flags, width, value);
+        self.cpu.set(target, width, result);
+    }
+
+    #[inline(always)]
+    fn multiply(&mut self, width: Width, target: Register, left: Register, right: Source) {
+        let (left, right) = (self.cpu[left], self.value(right));
+        let result = Multiply.apply(&mut self.cpu.flags, width, left, right);
+        self.cpu.set(target, width, result);
+    }
+
+    #[inline(always)]
+    fn divide(&mut self, signedness: Signedness, width: Width, divisor: Register) -> Option<()> {
+        let dividend = (self.cpu[Register::RAX], self.cpu[Register::RDX]);
+        let (quotient, remainder) =
+            integer::divide(signedness, width, dividend, self.cpu[divisor]).ok()?;
+        self.cpu.set(Register::RAX, width, quotient);
+        self.cpu.set(Register::RDX, width, remainder);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn call(&mut self, target: u32, return_address: u32) -> Option<u32> {
+        self.cpu.push_return_address(self.memory, return_address.into()).ok()?;
+        Some(target)
+    }
+
+    #[inline(always)]
+    fn scalar(
+        &mut self,
+        operation: Arithmetic,
+        precision: Precision,
+        target: VectorRegister,
+        right: u64,
+    ) {
+        let result = precision.calculate(operation, self.cpu[target], right);
+        self.cpu.set_scalar(target, precision.width(), result);
+    }
+}

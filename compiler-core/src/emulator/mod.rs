@@ -1,0 +1,33 @@
+//! The x86-64 emulator. It takes a linked image's bytes and knows nothing of how they were made.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `machine` | Runs a program: the way in |
+//! | `history` | Goes to any instruction number, by checkpoints and replay |
+//! | `decode`, `instruction` | Bytes to instructions; the list of what is supported |
+//! | `execute` | What every instruction does |
+//! | `code`, `specialize`, `fast` | The common instructions as small operations, and their loop |
+//! | `cpu`, `flags`, `integer`, `float` | State and arithmetic that both ways of executing share |
+//! | `library_call` | System V calls into the guest library |
+//! | `counts` | What was executed how often |
+
+mod code;
+mod counts;
+mod cpu;
+mod decode;
+mod execute;
+mod fast;
+mod flags;
+mod float;
+mod history;
+mod instruction;
+mod integer;
+mod library_call;
+mod machine;
+mod specialize;
+
+pub use counts::Counts;
+pub use cpu::{Frame, REGISTER_NAMES, Registers};
+pub use flags::StatusFlags;
+pub use history::History;
+pub use machine::Machine;

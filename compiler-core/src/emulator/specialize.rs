@@ -1,0 +1,395 @@
+//! Picks for each instruction the [`Operation`] of the fast loop that does exactly its work.
+//!
+//! An operation's kind fixes the arithmetic, the width and where the operands are, so the loop
+//! makes one decision per instruction. Only what compilers emit often has a kind of its own.
+
+use super::code::Code;
+use super::flags::Condition;
+use super::float::{Arithmetic, Precision, Rounding};
+use super::instruction::{Action, Address, Instruction, Operand, Register, VectorRegister};
+use super::integer::{Binary, Signedness, Unary, Width};
+
+/// A register or an immediate. The one that is absent is zero, so the value is their sum.
+#[derive(Clone, Copy)]
+#[repr(C, packed)]
+pub struct Source {
+    pub register: Register,
+    pub immediate: i32,
+}
+
+/// The destination comes first. `Load` in a name means that the source is in memory, and `Memory`
+/// that the destination is. Jumps hold the number of their target.
+#[derive(Clone, Copy)]
+#[repr(u8)]
+pub enum Operation {
+    Nothing,
+    Move32(Register, Register),
+    Move64(Register, Register),
+    MoveConstant(Register, u64),
+    MoveIf(Register, Register, Condition, Width),
+    SetIf(Register, Condition),
+    /// The widths of the source and of the destination.
+    SignExtend(Register, Register, Width, Width),
+    SignExtend32(Register, Register),
+    ZeroExtend(Register, Register, Width),
+    LoadAddress32(Register, Address),
+    LoadAddress64(Register, Address),
+    Load8(Register, Address),
+    Load16(Register, Address),
+    Load32(Register, Address),
+    Load64(Register, Address),
+    LoadSigned8(Register, Address, Width),
+    LoadSigned16(Register, Address, Width),
+    LoadSigned32(Register, Address),
+    Store8(Address, Source),
+    Store16(Address, Source),
+    Store32(Address, Source),
+    Store64(Address, Source),
+
+    Add32(Register, Source),
+    Add64(Register, Source),
+    Subtract32(Register, Source),
+    Subtract64(Register, Source),
+    And32(Register, Source),
+    And64(Register, Source),
+    Or32(Register, Source),
+    Or64(Register, Source),
+    Xor32(Register, Source),
+    Xor64(Register, Source),
+    ShiftLeft32(Register, Source),
+    ShiftLeft64(Register, Source),
+    ShiftRight32(Register, Source),
+    ShiftRight64(Register, Source),
+    ShiftRightSigned32(Register, Source),
+    ShiftRightSigned64(Register, Source),
+    RotateLeft32(Register, Source),
+    Multiply32(Register, Register, Source),
+    Multiply64(Register, Register, Source),
+    AddLoad32(Register, Address),
+    AddLoad64(Register, Address),
+    AddMemory32(Address, Source),
+    AddMemory64(Address, Source),
+    /// The rarer arithmetic makes a second decision.
+    Binary(Register, Source, Binary, Width),
+    BinaryLoad32(Register, Address, Binary),
+    BinaryLoad64(Register, Address, Binary),
+    BinaryMemory32(Address, Source, Binary),
+    BinaryMemory64(Address, Source, Binary),
+    Unary32(Register, Unary),
+    Unary64(Register, Unary),
+    SpreadSign32,
+    SpreadSign64,
+    MultiplyWide64(Register, Signedness),
+    Divide32(Register, Signedness),
+    Divide64(Register, Signedness),
+
+    Compare8(Register, Source),
+    Compare32(Register, Source),
+    Compare64(Register, Source),
+    CompareLoad32(Register, Address),
+    CompareLoad64(Register, Address),
+    CompareMemory8(Address, Source),
+    CompareMemory32(Address, Source),
+    CompareMemory64(Address, Source),
+    Test8(Register, Source),
+    Test32(Register, Source),
+    Test64(Register, Source),
+
+    Push(Source),
+    Pop(Register),
+    /// `sub rsp`, which also keeps track of the stack's depth.
+    GrowStack(Source),
+    Leave,
+    Jump(u32),
+    JumpIf(Condition, u32),
+    JumpToRegister(Register),
+    /// With the return address.
+    Call(u32, u32),
+    CallRegister(Register, u32),
+    Return,
+
+    MoveVector(VectorRegister, VectorRegister),
+    /// The address must be a multiple of the number.
+    LoadVector(VectorRegister, Address, u8),
+    StoreVector(Address, VectorRegister, u8),
+    Packed(VectorRegister, VectorRegister, fn(u128, u128) -> u128),
+    MoveDouble(VectorRegister, VectorRegister),
+    MoveToVector(VectorRegister, Register, Width),
+    MoveFromVector(Register, VectorRegister, Width),
+    LoadFloat(VectorRegister, Address),
+    LoadDouble(VectorRegister, Address),
+    StoreFloat(Address, VectorRegister),
+    StoreDouble(Address, VectorRegister),
+    AddDouble(VectorRegister, VectorRegister),
+    SubtractDouble(VectorRegister, VectorRegister),
+    MultiplyDouble(VectorRegister, VectorRegister),
+    Double(VectorRegister, VectorRegister, Arithmetic),
+    DoubleLoad(VectorRegister, Address, Arithmetic),
+    Float(VectorRegister, VectorRegister, Arithmetic),
+    FloatLoad(VectorRegister, Address, Arithmetic),
+    CompareScalar(VectorRegister, VectorRegister, Precision),
+    IntegerToFloat(VectorRegister, Register, Width, Precision),
+    TruncateFloat(Register, VectorRegister, Width, Precision),
+
+    /// Has no kind of its own; `execute` does it.
+    General,
+    /// Ends the fast loop, for the machine to take this step itself.
+    Unusual,
+}
+
+const _: () = assert!(size_of::<Operation>() == 16);
+
+pub fn specialize(instruction: &Instruction, code: &Code) -> Operation {
+    let is_plain = instruction.far_displacement == 0 && instruction.address_width == Width::Qword;
+    let special = match instruction.action {
+        Action::Jump | Action::JumpIf(_) | Action::Call | Action::Return => {
+            return branch(instruction, code).unwrap_or(Operation::Unusual);
+        }
+        Action::StoreString { .. } | Action::Trap | Action::Unknown => return Operation::Unusual,
+        _ if !is_plain => None,
+        _ => match instruction.operands[0] {
+            Operand::Register(Register::RSP, _) => stack_pointer_change(instruction),
+            _ => integer(instruction).or_else(|| vector(instruction)),
+        },
+    };
+    special.unwrap_or(Operation::General)
+}
+
+fn source(operand: Operand, width: Width) -> Option<Source> {
+    match operand {
+        Operand::Register(register, _) => Some(Source { register, immediate: 0 }),
+        Operand::Immediate(value) => {
+            let immediate = width.sign_extend(value).try_into().ok()?;
+            Some(Source { register: Register::ZERO, immediate })
+        }
+        _ => None,
+    }
+}
+
+fn branch(instruction: &Instruction, code: &Code) -> Option<Operation> {
+    let next = instruction.next as u32;
+    Some(match (instruction.action, instruction.operands[0]) {
+        (Action::Return, _) => Operation::Return,
+        (Action::Jump, Operand::Immediate(target)) => Operation::Jump(code.number_at(target)?),
+        (Action::JumpIf(condition), Operand::Immediate(target)) => {
+            Operation::JumpIf(condition, code.number_at(target)?)
+        }
+        (Action::Call, Operand::Immediate(target)) => {
+            Operation::Call(code.number_at(target)?, next)
+        }
+        (Action::Jump, Operand::Register(register, _)) => Operation::JumpToRegister(register),
+        (Action::Call, Operand::Register(register, _)) => Operation::CallRegister(register, next),
+        _ => return None,
+    })
+}
+
+/// Whatever may lower `rsp` has to note the stack's depth, as `execute` always does.
+fn stack_pointer_change(instruction: &Instruction) -> Option<Operation> {
+    let [target, amount, _] = instruction.operands;
+    match (instruction.action, target.width(), amount) {
+        (Action::Binary(Binary::Subtract), Width::Qword, _) => {
+            Some(Operation::GrowStack(source(amount, Width::Qword)?))
+        }
+        (Action::Binary(Binary::Add), Width::Qword, Operand::Immediate(0..0x8000_0000)) => {
+            integer(instruction)
+        }
+        _ => None,
+    }
+}
+
+fn integer(instruction: &Instruction) -> Option<Operation> {
+    use Width::{Byte, Dword, Qword, Word};
+    let [target, from, third] = instruction.operands;
+    let value = source(from, target.width());
+    Some(match (instruction.action, target, from) {
+        (Action::Nothing, ..) => Operation::Nothing,
+        (Action::Leave, ..) => Operation::Leave,
+        (Action::SpreadSign(Dword), ..) => Operation::SpreadSign32,
+        (Action::SpreadSign(Qword), ..) => Operation::SpreadSign64,
+        (Action::Push, ..) => Operation::Push(source(target, Qword)?),
+        (action, Operand::Memory(address, width), _) => to_memory(action, address, width, value?)?,
+        (
+            action,
+            Operand::Register(target, width @ (Dword | Qword)),
+            Operand::Memory(address, size),
+        ) if third == Operand::None => from_memory(action, target, width, address, size)?,
+        (action, Operand::Register(target, width), _) => match (action, width, from) {
+            (Action::SetIf(condition), ..) => Operation::SetIf(target, condition),
+            (Action::Binary(operation), ..) => binary(operation, target, width, value?),
+            (Action::Compare(Binary::Subtract), Byte, _) => Operation::Compare8(target, value?),
+            (Action::Compare(Binary::Subtract), Dword, _) => Operation::Compare32(target, value?),
+            (Action::Compare(Binary::Subtract), Qword, _) => Operation::Compare64(target, value?),
+            (Action::Compare(Binary::And), Byte, _) => Operation::Test8(target, value?),
+            (Action::Compare(Binary::And), Dword, _) => Operation::Test32(target, value?),
+            (Action::Compare(Binary::And), Qword, _) => Operation::Test64(target, value?),
+            (_, Byte | Word, _) => return None,
+            (Action::Move, _, Operand::Immediate(constant)) => {
+                Operation::MoveConstant(target, width.truncate(constant))
+            }
+            (Action::Move, _, Operand::Register(from, size @ (Byte | Word))) => {
+                Operation::ZeroExtend(target, from, size)
+            }
+            (Action::Move, Dword, _) => Operation::Move32(target, value?.register),
+            (Action::Move, Qword, _) => Operation::Move64(target, value?.register),
+            (Action::MoveSignExtended, Qword, Operand::Register(from, Dword)) => {
+                Operation::SignExtend32(target, from)
+            }
+            (Action::MoveSignExtended, _, Operand::Register(from, size)) => {
+                Operation::SignExtend(target, from, size, width)
+            }
+            (Action::MoveIf(condition), _, Operand::Register(from, _)) => {
+                Operation::MoveIf(target, from, condition, width)
+            }
+            (Action::MultiplyByConstant, Dword, Operand::Register(from, _)) => {
+                Operation::Multiply32(target, from, source(third, width)?)
+            }
+            (Action::MultiplyByConstant, Qword, Operand::Register(from, _)) => {
+                Operation::Multiply64(target, from, source(third, width)?)
+            }
+            (Action::Unary(operation), Dword, _) => Operation::Unary32(target, operation),
+            (Action::Unary(operation), Qword, _) => Operation::Unary64(target, operation),
+            (Action::MultiplyWide(sign), Qword, _) => Operation::MultiplyWide64(target, sign),
+            (Action::Divide(sign), Dword, _) => Operation::Divide32(target, sign),
+            (Action::Divide(sign), Qword, _) => Operation::Divide64(target, sign),
+            (Action::Pop, ..) => Operation::Pop(target),
+            _ => return None,
+        },
+        _ => return None,
+    })
+}
+
+fn binary(operation: Binary, target: Register, width: Width, value: Source) -> Operation {
+    use Width::{Dword, Qword};
+    let kind = match (operation, width) {
+        (Binary::Add, Dword) => Operation::Add32,
+        (Binary::Add, Qword) => Operation::Add64,
+        (Binary::Subtract, Dword) => Operation::Subtract32,
+        (Binary::Subtract, Qword) => Operation::Subtract64,
+        (Binary::And, Dword) => Operation::And32,
+        (Binary::And, Qword) => Operation::And64,
+        (Binary::Or, Dword) => Operation::Or32,
+        (Binary::Or, Qword) => Operation::Or64,
+        (Binary::Xor, Dword) => Operation::Xor32,
+        (Binary::Xor, Qword) => Operation::Xor64,
+        (Binary::ShiftLeft, Dword) => Operation::ShiftLeft32,
+        (Binary::ShiftLeft, Qword) => Operation::ShiftLeft64,
+        (Binary::ShiftRight, Dword) => Operation::ShiftRight32,
+        (Binary::ShiftRight, Qword) => Operation::ShiftRight64,
+        (Binary::ShiftRightSigned, Dword) => Operation::ShiftRightSigned32,
+        (Binary::ShiftRightSigned, Qword) => Operation::ShiftRightSigned64,
+        (Binary::RotateLeft, Dword) => Operation::RotateLeft32,
+        (Binary::Multiply, Dword) => return Operation::Multiply32(target, target, value),
+        (Binary::Multiply, Qword) => return Operation::Multiply64(target, target, value),
+        _ => return Operation::Binary(target, value, operation, width),
+    };
+    kind(target, value)
+}
+
+fn from_memory(
+    action: Action,
+    target: Register,
+    width: Width,
+    address: Address,
+    size: Width,
+) -> Option<Operation> {
+    use Width::{Byte, Dword, Qword, Word};
+    Some(match (action, size) {
+        (Action::LoadAddress, _) if width == Dword => Operation::LoadAddress32(target, address),
+        (Action::LoadAddress, _) => Operation::LoadAddress64(target, address),
+        (Action::Move, Byte) => Operation::Load8(target, address),
+        (Action::Move, Word) => Operation::Load16(target, address),
+        (Action::Move, Dword) => Operation::Load32(target, address),
+        (Action::Move, Qword) => Operation::Load64(target, address),
+        (Action::MoveSignExtended, Byte) => Operation::LoadSigned8(target, address, width),
+        (Action::MoveSignExtended, Word) => Operation::LoadSigned16(target, address, width),
+        (Action::MoveSignExtended, _) if width == Qword => Operation::LoadSigned32(target, address),
+        (Action::Binary(Binary::Add), Dword) => Operation::AddLoad32(target, address),
+        (Action::Binary(Binary::Add), Qword) => Operation::AddLoad64(target, address),
+        (Action::Binary(operation), Dword) => Operation::BinaryLoad32(target, address, operation),
+        (Action::Binary(operation), Qword) => Operation::BinaryLoad64(target, address, operation),
+        (Action::Compare(Binary::Subtract), Dword) => Operation::CompareLoad32(target, address),
+        (Action::Compare(Binary::Subtract), Qword) => Operation::CompareLoad64(target, address),
+        _ => return None,
+    })
+}
+
+fn to_memory(action: Action, address: Address, width: Width, value: Source) -> Option<Operation> {
+    use Width::{Byte, Dword, Qword, Word};
+    Some(match (action, width) {
+        (Action::Move, Byte) => Operation::Store8(address, value),
+        (Action::Move, Word) => Operation::Store16(address, value),
+        (Action::Move, Dword) => Operation::Store32(address, value),
+        (Action::Move, Qword) => Operation::Store64(address, value),
+        (Action::Binary(Binary::Add), Dword) => Operation::AddMemory32(address, value),
+        (Action::Binary(Binary::Add), Qword) => Operation::AddMemory64(address, value),
+        (Action::Binary(operation), Dword) => Operation::BinaryMemory32(address, value, operation),
+        (Action::Binary(operation), Qword) => Operation::BinaryMemory64(address, value, operation),
+        (Action::Compare(Binary::Subtract), Byte) => Operation::CompareMemory8(address, value),
+        (Action::Compare(Binary::Subtract), Dword) => Operation::CompareMemory32(address, value),
+        (Action::Compare(Binary::Subtract), Qword) => Operation::CompareMemory64(address, value),
+        _ => return None,
+    })
+}
+
+fn vector(instruction: &Instruction) -> Option<Operation> {
+    use Operand::{Memory, Vector, VectorMemory};
+    use Precision::{Double, Single};
+    let alignment = |aligned| if aligned { 16 } else { 1 };
+    let [target, from, _] = instruction.operands;
+    Some(match (instruction.action, target, from) {
+        (action, Vector(target), Vector(from)) => match action {
+            Action::MoveVector { .. } => Operation::MoveVector(target, from),
+            Action::MoveScalar(Double) => Operation::MoveDouble(target, from),
+            Action::Packed(combine) => Operation::Packed(target, from, combine),
+            Action::Scalar(Arithmetic::Add, Double) => Operation::AddDouble(target, from),
+            Action::Scalar(Arithmetic::Subtract, Double) => Operation::SubtractDouble(target, from),
+            Action::Scalar(Arithmetic::Multiply, Double) => Operation::MultiplyDouble(target, from),
+            Action::Scalar(operation, Double) => Operation::Double(target, from, operation),
+            Action::Scalar(operation, Single) => Operation::Float(target, from, operation),
+            Action::CompareScalar(precision) => Operation::CompareScalar(target, from, precision),
+            _ => return None,
+        },
+        (action, Vector(target), Memory(address, width)) => match (action, width) {
+            (Action::MoveScalar(_) | Action::MoveLow(_), Width::Dword) => {
+                Operation::LoadFloat(target, address)
+            }
+            (Action::MoveScalar(_) | Action::MoveLow(_), _) => {
+                Operation::LoadDouble(target, address)
+            }
+            (Action::Scalar(operation, Double), _) => {
+                Operation::DoubleLoad(target, address, operation)
+            }
+            (Action::Scalar(operation, Single), _) => {
+                Operation::FloatLoad(target, address, operation)
+            }
+            _ => return None,
+        },
+        (Action::MoveScalar(_) | Action::MoveLow(_), Memory(address, width), Vector(from)) => {
+            match width {
+                Width::Dword => Operation::StoreFloat(address, from),
+                _ => Operation::StoreDouble(address, from),
+            }
+        }
+        (Action::MoveVector { aligned }, Vector(target), VectorMemory(address)) => {
+            Operation::LoadVector(target, address, alignment(aligned))
+        }
+        (Action::MoveVector { aligned }, VectorMemory(address), Vector(from)) => {
+            Operation::StoreVector(address, from, alignment(aligned))
+        }
+        (Action::MoveLow(_), Vector(target), Operand::Register(from, width)) => {
+            Operation::MoveToVector(target, from, width)
+        }
+        (Action::MoveLow(_), Operand::Register(target, width), Vector(from)) => {
+            Operation::MoveFromVector(target, from, width)
+        }
+        (Action::IntegerToFloat(precision), Vector(target), Operand::Register(from, width)) => {
+            Operation::IntegerToFloat(target, from, width, precision)
+        }
+        (
+            Action::FloatToInteger(precision, Rounding::TowardsZero),
+            Operand::Register(target, width),
+            Vector(from),
+        ) => Operation::TruncateFloat(target, from, width, precision),
+        _ => return None,
+    })
+}

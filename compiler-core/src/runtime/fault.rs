@@ -1,0 +1,103 @@
+//! The ways in which a guest can die, each with the signal that would kill it natively.
+
+use std::fmt;
+
+use super::layout::{PAGE_SIZE, STACK_GUARD_SIZE, STACK_START};
+use super::memory::{Access, BadAccess};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    pub kind: FaultKind,
+    /// The instruction that faulted, or the address that stands for a library function.
+    pub address: u64,
+    /// The library function that was running, if one was.
+    pub library_function: Option<&'static str>,
+    /// Of the calls in progress, innermost first. Deep recursion is cut short.
+    pub return_addresses: Vec<u64>,
+}
+
+impl Fault {
+    /// The status that a shell reports.
+    pub fn exit_status(&self) -> u8 {
+        128 + self.kind.signal()
+    }
+
+    /// An address within the faulting instruction, then one within each call that led to it. The
+    /// first of them that has a source line is the place to show.
+    pub fn code_addresses(&self) -> impl Iterator<Item = u64> {
+        let calls = self.return_addresses.iter().map(|address| address.wrapping_sub(1));
+        std::iter::once(self.address).chain(calls)
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}", self.kind)?;
+        self.library_function.map_or(Ok(()), |name| write!(formatter, " (in {name})"))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum FaultKind {
+    #[error("division by zero")]
+    DivisionByZero,
+    #[error("division overflow: the quotient does not fit")]
+    DivisionOverflow,
+    #[error("stack overflow")]
+    StackOverflow,
+    #[error("{0}")]
+    BadAccess(BadAccess),
+    #[error("this instruction needs an address that is a multiple of 16, not {0:#x}")]
+    MisalignedAccess(u64),
+    #[error("the stack was not aligned to 16 bytes at the call")]
+    MisalignedStack,
+    #[error("`{0}` is used but is defined neither in the program nor in the library")]
+    UndefinedSymbol(String),
+    #[error("illegal instruction: the program reached a trap")]
+    Trap,
+    #[error("the emulator does not support this instruction: {0}")]
+    UnknownInstruction(String),
+}
+
+impl FaultKind {
+    pub fn signal(&self) -> u8 {
+        const SIGILL: u8 = 4;
+        const SIGFPE: u8 = 8;
+        const SIGSEGV: u8 = 11;
+        match self {
+            Self::DivisionByZero | Self::DivisionOverflow => SIGFPE,
+            Self::StackOverflow
+            | Self::BadAccess(_)
+            | Self::MisalignedAccess(_)
+            | Self::MisalignedStack
+            | Self::UndefinedSymbol(_) => SIGSEGV,
+            Self::Trap | Self::UnknownInstruction(_) => SIGILL,
+        }
+    }
+}
+
+impl From<BadAccess> for FaultKind {
+    fn from(error: BadAccess) -> Self {
+        let guard = STACK_START - STACK_GUARD_SIZE..STACK_START;
+        if error.access != Access::Execute && guard.contains(&error.address) {
+            Self::StackOverflow
+        } else {
+            Self::BadAccess(error)
+        }
+    }
+}
+
+impl fmt::Display for BadAccess {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let what = match (self.access, self.address < PAGE_SIZE) {
+            (Access::Read, true) => "read through a null pointer",
+            (Access::Read, false) => "read of unmapped memory",
+            (Access::Write, true) => "write through a null pointer",
+            (Access::Write, false) => "write to unmapped memory",
+            (Access::WriteToConstant, _) => "write to read-only memory",
+            (Access::Execute, true) => "jump through a null pointer",
+            (Access::Execute, false) => "jump to something that is not code",
+        };
+        write!(formatter, "segmentation fault: {what}, at address {:#x}", self.address)
+    }
+}
