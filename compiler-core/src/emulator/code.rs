@@ -10,7 +10,6 @@ use super::decode::translate;
 use super::instruction::Instruction;
 use super::specialize::{Operation, specialize};
 use crate::runtime::layout::IMAGE_START;
-use crate::runtime::{Image, Memory};
 
 pub struct Code {
     /// By number.
@@ -24,15 +23,15 @@ pub struct Code {
 const NO_INSTRUCTION: u32 = u32::MAX;
 
 impl Code {
-    pub fn decode(image: &Image, memory: &Memory) -> Code {
-        let range = image.code();
-        let numbers = vec![NO_INSTRUCTION; (range.end - range.start) as usize];
+    /// Decodes `text`, which lies at [`IMAGE_START`]. It starts afresh at each of the ascending
+    /// `symbols`, so that padding and data cannot put the decoder out of step.
+    pub fn decode(text: &[u8], symbols: impl Iterator<Item = u64>) -> Code {
+        let range = IMAGE_START..IMAGE_START + text.len() as u64;
+        let numbers = vec![NO_INSTRUCTION; text.len()];
         let mut code = Code { instructions: Vec::new(), operations: Vec::new(), numbers };
-        // Starting afresh at each symbol keeps padding and data from putting the decoder out of step.
-        let symbols = image.symbols().iter().map(|symbol| symbol.address);
         let mut start = range.start;
         for end in symbols.filter(|address| range.contains(address)).chain([range.end]) {
-            let bytes = memory.read(start, end - start).unwrap_or_default();
+            let bytes = &text[(start - IMAGE_START) as usize..(end - IMAGE_START) as usize];
             for raw in Decoder::with_ip(64, bytes, start, DecoderOptions::NONE) {
                 code.numbers[(raw.ip() - IMAGE_START) as usize] = code.instructions.len() as u32;
                 code.instructions.push(translate(&raw));

@@ -47,11 +47,11 @@ pub fn translate(raw: &iced_x86::Instruction) -> Instruction {
     action(raw).and_then(with_operands).unwrap_or(unknown)
 }
 
-fn action(raw: &iced_x86::Instruction) -> Option<Action> {
+pub fn action(raw: &iced_x86::Instruction) -> Option<Action> {
     use Mnemonic::*;
     let condition = Condition::new(raw.condition_code());
     Some(match raw.mnemonic() {
-        Nop | Endbr64 | Pause => Action::Nothing,
+        Nop | Endbr64 => Action::Nothing,
         Ud2 => Action::Trap,
         Mov | Movzx => Action::Move,
         Movsx | Movsxd | Cbw | Cwde | Cdqe => Action::MoveSignExtended,

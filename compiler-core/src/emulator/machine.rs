@@ -50,7 +50,8 @@ impl Machine {
         }
         cpu.push_return_address(&mut process.memory, MAIN_RETURN)
             .map_err(|_| StartError::ArgumentsTooLong)?;
-        let code = Code::decode(&process.image, &process.memory);
+        let symbols = process.image.symbols().iter().map(|symbol| symbol.address);
+        let code = Code::decode(process.image.text(), symbols);
         let profile = Profile::new(code.operations.len());
         let state = State { cpu, status: Status::Running, executed: 0, string_rounds: 0, profile };
         Ok(Machine { code, process, state, stack_base: entry.stack_pointer })

@@ -11,6 +11,8 @@
 //! | `library_call` | System V calls into the guest library |
 //! | `counts` | What was executed how often |
 
+#[cfg(all(test, target_arch = "x86_64", target_os = "linux"))]
+mod against_cpu;
 mod code;
 mod counts;
 mod cpu;

@@ -87,6 +87,11 @@ impl Image {
         IMAGE_START..self.code_end
     }
 
+    /// The bytes at [`Self::code`].
+    pub fn text(&self) -> &[u8] {
+        &self.contents[..(self.code_end - IMAGE_START) as usize]
+    }
+
     pub(super) fn load(&self) -> Memory {
         Memory::new(&self.contents, self.end - IMAGE_START, self.writable_from)
     }
