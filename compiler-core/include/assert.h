@@ -1,0 +1,11 @@
+/* No guard: each inclusion follows NDEBUG as it then stands. */
+#undef assert
+#ifdef NDEBUG
+#define assert(condition) ((void)0)
+#else
+_Noreturn void __assert_fail(const char *, const char *, unsigned int, const char *);
+#define assert(condition) \
+    ((condition) ? (void)0 : __assert_fail(#condition, __FILE__, __LINE__, __func__))
+#endif
+
+#define static_assert _Static_assert

@@ -1,0 +1,1 @@
+#error "<complex.h>: complex numbers are not supported"

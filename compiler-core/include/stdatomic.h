@@ -1,0 +1,1 @@
+#error "<stdatomic.h>: atomics are not supported"
