@@ -9,6 +9,7 @@ use super::flags::Condition;
 use super::float::{Arithmetic, Precision, Rounding};
 use super::instruction::{Action, Address, Instruction, Operand, Register, VectorRegister};
 use super::integer::{Binary, Signedness, Unary, Width};
+use crate::runtime::library::THREAD_BLOCK;
 
 /// iced-x86's reading of the instruction at the start of `bytes`.
 pub fn read_instruction(bytes: &[u8], address: u64) -> iced_x86::Instruction {
@@ -185,8 +186,13 @@ fn operand(
         OpKind::MemorySegRSI if is_string_store => through(Register::RSI),
         _ => return raw.try_immediate(index).ok().map(Operand::Immediate),
     };
-    if matches!(raw.segment_prefix(), iced_x86::Register::FS | iced_x86::Register::GS) {
-        return None;
+    // Only a plain operand at a fixed place, such as the canary, may use a segment.
+    match raw.segment_prefix() {
+        iced_x86::Register::FS if is_thread_field(raw, instruction) => {
+            instruction.far_displacement += THREAD_BLOCK
+        }
+        iced_x86::Register::FS | iced_x86::Register::GS => return None,
+        _ => {}
     }
     Some(match raw.memory_size().size() {
         // `lea` has no size.
@@ -194,6 +200,12 @@ fn operand(
         16 => Operand::VectorMemory(address),
         size => Operand::Memory(address, width(size)?),
     })
+}
+
+fn is_thread_field(raw: &iced_x86::Instruction, instruction: &Instruction) -> bool {
+    let is_fixed = [raw.memory_base(), raw.memory_index()] == [iced_x86::Register::None; 2];
+    let is_plain = !matches!(instruction.action, Action::LoadAddress | Action::StoreString { .. });
+    is_fixed && is_plain && instruction.far_displacement == 0
 }
 
 fn address(raw: &iced_x86::Instruction, instruction: &mut Instruction) -> Option<Address> {

@@ -12,7 +12,7 @@ pub struct Instruction {
     pub action: Action,
     /// The destination first.
     pub operands: [Operand; 3],
-    /// Added to a memory operand's address: a displacement that needs all 64 bits.
+    /// Added to a memory operand's address: the base of `fs`, or a displacement of 64 bits.
     pub far_displacement: u64,
     /// The width of a memory operand's address.
     pub address_width: Width,
@@ -109,6 +109,7 @@ impl Register {
     pub const RAX: Self = Self(0);
     pub const RCX: Self = Self(1);
     pub const RDX: Self = Self(2);
+    pub const RBX: Self = Self(3);
     pub const RSP: Self = Self(4);
     pub const RBP: Self = Self(5);
     pub const RSI: Self = Self(6);
@@ -117,6 +118,10 @@ impl Register {
     pub const R9: Self = Self(9);
     pub const R10: Self = Self(10);
     pub const R11: Self = Self(11);
+    pub const R12: Self = Self(12);
+    pub const R13: Self = Self(13);
+    pub const R14: Self = Self(14);
+    pub const R15: Self = Self(15);
     /// Always zero. It stands in for an absent register, so that no test is needed.
     pub const ZERO: Self = Self(16);
 }

@@ -6,43 +6,89 @@
 use super::cpu::Cpu;
 use super::flags::Flags;
 use super::instruction::{Register, VectorRegister};
-use crate::runtime::library::{Arguments, Function, Interrupt, Reply};
+use crate::runtime::library::{Arguments, Function, Interrupt, RUBBISH, Reply};
 use crate::runtime::{FaultKind, Process};
 
 pub const INTEGER_ARGUMENTS: [Register; 6] =
     [Register::RDI, Register::RSI, Register::RDX, Register::RCX, Register::R8, Register::R9];
 const OTHER_CALLER_SAVED: [Register; 3] = [Register::RAX, Register::R10, Register::R11];
 
-/// What a spoiled register holds: no address, and easy to recognize.
-const SPOILED: u64 = 0xdead_beef_dead_beef;
+/// What a `jmp_buf` holds, with the return address after them.
+const CALLEE_SAVED: [Register; 7] = [
+    Register::RBX,
+    Register::RBP,
+    Register::R12,
+    Register::R13,
+    Register::R14,
+    Register::R15,
+    Register::RSP,
+];
 const RED_ZONE_SIZE: u64 = 128;
 
 /// Runs `function`, which the guest has just called, and returns to the caller.
-pub fn call(function: &Function, cpu: &mut Cpu, process: &mut Process) -> Result<(), Interrupt> {
-    let stack_arguments = cpu[Register::RSP].wrapping_add(8);
+pub fn call(
+    function: &Function,
+    cpu: &mut Cpu,
+    process: &mut Process,
+    executed: u64,
+) -> Result<(), Interrupt> {
+    let stack_pointer = cpu[Register::RSP];
+    let stack_arguments = stack_pointer.wrapping_add(8);
     if !stack_arguments.is_multiple_of(16) {
-        return Err(Interrupt::Fault(FaultKind::MisalignedStack));
+        return Err(FaultKind::MisalignedStack.into());
     }
     let integers = INTEGER_ARGUMENTS.map(|register| cpu[register]);
-    let reply = function.call(process, Arguments::new(&integers, stack_arguments))?;
+    let floats: [u64; 8] = std::array::from_fn(|number| cpu[VectorRegister(number as u8)]);
+    let arguments = Arguments::new(&integers, &floats, stack_arguments)
+        .announce_floats(cpu[Register::RAX] as u8);
+    let reply = function.call(process, arguments, executed)?;
 
-    let red_zone =
-        process.memory.bytes_mut(cpu[Register::RSP].wrapping_sub(RED_ZONE_SIZE), RED_ZONE_SIZE)?;
-    red_zone.as_chunks_mut().0.fill(SPOILED.to_le_bytes());
-    cpu.rip = cpu.pop_return_address(&process.memory)?;
+    let memory = &mut process.memory;
+    let red_zone = memory.bytes_mut(stack_pointer.wrapping_sub(RED_ZONE_SIZE), RED_ZONE_SIZE)?;
+    red_zone.as_chunks_mut().0.fill(RUBBISH.to_le_bytes());
+    cpu.rip = match reply {
+        Reply::Jump(function) => {
+            cpu.rip = function;
+            return Ok(());
+        }
+        Reply::SaveContext(buffer) => {
+            let context = CALLEE_SAVED
+                .map(|register| cpu[register])
+                .into_iter()
+                .chain([memory.load_u64(stack_pointer)?]);
+            memory.write(buffer, &context.flat_map(u64::to_le_bytes).collect::<Vec<u8>>())?;
+            cpu.pop_return_address(memory)?
+        }
+        Reply::RestoreContext { buffer, .. } => {
+            let context: [u8; 64] = memory.load(buffer)?;
+            let word = |index: usize| u64::from_le_bytes(context.as_chunks().0[index]);
+            CALLEE_SAVED
+                .into_iter()
+                .enumerate()
+                .for_each(|(index, register)| cpu[register] = word(index));
+            cpu.return_to(cpu[Register::RSP].wrapping_add(8));
+            word(CALLEE_SAVED.len())
+        }
+        _ => cpu.pop_return_address(memory)?,
+    };
     spoil_registers(cpu);
     match reply {
+        Reply::Nothing | Reply::Jump(_) => {}
         Reply::Integer(value) => cpu[Register::RAX] = value,
+        Reply::Pair(first, second) => (cpu[Register::RAX], cpu[Register::RDX]) = (first, second),
+        Reply::Float(bits) => cpu[VectorRegister(0)] = bits,
+        Reply::SaveContext(_) => cpu[Register::RAX] = 0,
+        Reply::RestoreContext { value, .. } => cpu[Register::RAX] = value.into(),
     }
     Ok(())
 }
 
 fn spoil_registers(cpu: &mut Cpu) {
     for register in INTEGER_ARGUMENTS.into_iter().chain(OTHER_CALLER_SAVED) {
-        cpu[register] = SPOILED;
+        cpu[register] = RUBBISH;
     }
     for number in 0..16 {
-        cpu.set_vector(VectorRegister(number), u128::from(SPOILED) << 64 | u128::from(SPOILED));
+        cpu.set_vector(VectorRegister(number), u128::from(RUBBISH) << 64 | u128::from(RUBBISH));
     }
     cpu.flags = Flags::exactly(0);
 }

@@ -86,7 +86,12 @@ impl Machine {
     fn step(&mut self) {
         let library_function = self.process.image.library_function_at(self.state.cpu.rip);
         let outcome = match library_function {
-            Some(function) => library_call::call(function, &mut self.state.cpu, &mut self.process),
+            Some(function) => library_call::call(
+                function,
+                &mut self.state.cpu,
+                &mut self.process,
+                self.state.executed,
+            ),
             None => self.execute_instruction().map_err(Interrupt::Fault),
         };
         self.state.status = match outcome.and_then(|()| self.exit_if_main_returned()) {
@@ -138,10 +143,14 @@ impl Machine {
     }
 
     fn exit_if_main_returned(&mut self) -> Result<(), Interrupt> {
-        match self.state.cpu.rip {
-            MAIN_RETURN => Err(Interrupt::Exit(self.state.cpu[Register::RAX] as u8)),
-            _ => Ok(()),
+        let cpu = &mut self.state.cpu;
+        if cpu.rip == MAIN_RETURN {
+            let status = cpu[Register::RAX];
+            cpu.rip = self.process.exit_hook().ok_or(Interrupt::Exit(status as u8))?;
+            cpu[Register::RDI] = status;
+            cpu.push_return_address(&mut self.process.memory, MAIN_RETURN)?;
         }
+        Ok(())
     }
 
     fn instruction_at(&self, address: u64) -> iced_x86::Instruction {

@@ -57,11 +57,30 @@ pub enum FaultKind {
     Trap,
     #[error("the emulator does not support this instruction: {0}")]
     UnknownInstruction(String),
+    #[error("{0} is not supported in the emulator")]
+    Unsupported(&'static str),
+    #[error("{0:#x} is not an open file")]
+    BadStream(u64),
+    #[error("double free: the block at {0:#x} has been freed already")]
+    DoubleFree(u64),
+    #[error("invalid free: {0:#x} did not come from malloc, or an overflow has damaged its block")]
+    InvalidFree(u64),
+    #[error("the heap is damaged: a block was overrun, or written to after it was freed")]
+    HeapCorrupted,
+    #[error("stack smashing detected")]
+    StackSmashed,
+    #[error("assertion failed")]
+    AssertionFailed,
+    #[error("the program aborted")]
+    Aborted,
+    #[error("the program raised signal {0}")]
+    Signal(u8),
 }
 
 impl FaultKind {
     pub fn signal(&self) -> u8 {
         const SIGILL: u8 = 4;
+        const SIGABRT: u8 = 6;
         const SIGFPE: u8 = 8;
         const SIGSEGV: u8 = 11;
         match self {
@@ -70,8 +89,16 @@ impl FaultKind {
             | Self::BadAccess(_)
             | Self::MisalignedAccess(_)
             | Self::MisalignedStack
+            | Self::BadStream(_)
             | Self::UndefinedSymbol(_) => SIGSEGV,
-            Self::Trap | Self::UnknownInstruction(_) => SIGILL,
+            Self::Trap | Self::UnknownInstruction(_) | Self::Unsupported(_) => SIGILL,
+            Self::DoubleFree(_)
+            | Self::InvalidFree(_)
+            | Self::HeapCorrupted
+            | Self::StackSmashed
+            | Self::AssertionFailed
+            | Self::Aborted => SIGABRT,
+            Self::Signal(signal) => *signal,
         }
     }
 }

@@ -14,6 +14,7 @@ pub struct Image {
     pub(super) contents: Vec<u8>,
     pub(super) code_end: u64,
     pub(super) writable_from: u64,
+    pub(super) library_variables: u64,
     pub(super) end: u64,
     /// Per object, and in it per [`SectionKind`].
     pub(super) sections: Vec<[Range<u64>; SectionKind::ALL.len()]>,

@@ -6,6 +6,8 @@
 #[derive(Default)]
 pub struct Input {
     bytes: Vec<u8>,
+    /// Where each piece ends.
+    piece_ends: Vec<usize>,
     closed: bool,
     pub(super) position: usize,
 }
@@ -16,8 +18,9 @@ pub(super) struct NeedsInput;
 impl Input {
     /// Appends to the input, unless it has been closed.
     pub fn provide(&mut self, bytes: &[u8]) {
-        if !self.closed {
+        if !self.closed && !bytes.is_empty() {
             self.bytes.extend_from_slice(bytes);
+            self.piece_ends.push(self.bytes.len());
         }
     }
 
@@ -40,9 +43,16 @@ impl Input {
         &self.bytes[self.position..]
     }
 
-    /// The byte that is `distance` past the next one; `None` beyond the end of the input.
-    pub(super) fn peek(&self, distance: usize) -> Result<Option<u8>, NeedsInput> {
-        match self.unread().get(distance) {
+    /// How many bytes are left of the piece that the next one came in.
+    pub(super) fn rest_of_piece(&self) -> Result<usize, NeedsInput> {
+        self.peek()?;
+        let piece = self.piece_ends.partition_point(|&end| end <= self.position);
+        Ok(self.piece_ends.get(piece).map_or(0, |end| end - self.position))
+    }
+
+    /// The next byte; `None` at the end of the input.
+    pub(super) fn peek(&self) -> Result<Option<u8>, NeedsInput> {
+        match self.unread().first() {
             None if !self.closed => Err(NeedsInput),
             byte => Ok(byte.copied()),
         }

@@ -44,7 +44,6 @@ struct Linker<'objects> {
     /// The cell of the global offset table that holds each address.
     offset_table: FxHashMap<u64, u64>,
     offset_table_start: u64,
-    library_variables_start: u64,
 }
 
 const POINTER_SIZE: u64 = 8;
@@ -65,7 +64,7 @@ impl<'objects> Linker<'objects> {
 
         self.image.writable_from = self.reserve(0, PAGE_SIZE)?.start;
         let variables_size = library::VARIABLES.len() as u64 * POINTER_SIZE;
-        self.library_variables_start = self.reserve(variables_size, POINTER_SIZE)?.start;
+        self.image.library_variables = self.reserve(variables_size, POINTER_SIZE)?.start;
         self.place(objects, SectionKind::Data)?;
         self.image.contents = vec![0; (self.image.end - IMAGE_START) as usize];
         self.place(objects, SectionKind::Zeroed)?;
@@ -128,7 +127,7 @@ impl<'objects> Linker<'objects> {
             }
         }
         for (index, &(name, value)) in library::VARIABLES.iter().enumerate() {
-            let address = self.library_variables_start + index as u64 * POINTER_SIZE;
+            let address = self.image.library_variables + index as u64 * POINTER_SIZE;
             self.fill(address, &value.to_le_bytes());
             if *self.globals.entry(name).or_insert(address) == address {
                 let (name, size) = (name.to_owned(), POINTER_SIZE);

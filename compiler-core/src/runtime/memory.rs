@@ -136,6 +136,26 @@ impl Memory {
         self.bytes_mut(address, bytes.len() as u64).map(|target| target.copy_from_slice(bytes))
     }
 
+    /// The ranges may overlap.
+    pub fn copy(&mut self, target: u64, source: u64, size: u64) -> Result<(), BadAccess> {
+        if size == 0 {
+            return Ok(());
+        }
+        self.read(source, size)?;
+        self.bytes_mut(target, size)?;
+        let locate = |address: u64| {
+            let index = segment_index(address);
+            let offset = (address - self.segments[index].start) as usize;
+            (index, offset..offset + size as usize)
+        };
+        let ((target_index, target), (source_index, source)) = (locate(target), locate(source));
+        match self.segments.get_disjoint_mut([target_index, source_index]) {
+            Ok([to, from]) => to.bytes[target].copy_from_slice(&from.bytes[source]),
+            Err(_) => self.segments[target_index].bytes.copy_within(source, target.start),
+        }
+        Ok(())
+    }
+
     /// Maps the heap up to `end` at least. Returns false if that is more than there is.
     pub fn grow_heap(&mut self, end: u64) -> bool {
         let size = (end - HEAP_START).next_multiple_of(32 * PAGE_SIZE);

@@ -8,7 +8,7 @@ use super::fault::{Fault, FaultKind};
 use super::image::Image;
 use super::input::Input;
 use super::layout::{PAGE_SIZE, STACK_END, STACK_SIZE};
-use super::library::LibraryState;
+use super::library::{self, LibraryState};
 use super::memory::{BadAccess, Memory, MemorySnapshot};
 
 pub struct Process {
@@ -72,6 +72,7 @@ impl Process {
     pub fn start(image: Arc<Image>, launch: &Launch) -> Result<(Process, Entry), StartError> {
         let address = image.symbol("main").ok_or(StartError::NoMain)?.address;
         let mut memory = image.load();
+        library::initialize(&mut memory);
         let (vector, stack_pointer) = place_arguments(&mut memory, &launch.arguments)?;
         let count = launch.arguments.len() as u64;
         // The null that ends `argv` is also an empty environment.
@@ -146,6 +147,8 @@ pub struct ProcessSnapshot {
 impl ProcessSnapshot {
     /// The bytes that this snapshot holds and does not share with `other`.
     pub fn size_beyond(&self, other: &ProcessSnapshot) -> usize {
-        self.memory.size_beyond(&other.memory) + self.console.size()
+        self.memory.size_beyond(&other.memory)
+            + self.console.size()
+            + self.library.size_beyond(&other.library)
     }
 }

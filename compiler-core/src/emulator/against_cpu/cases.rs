@@ -63,10 +63,12 @@ pub fn encodings(random: &mut Rng) -> Vec<Encoding> {
     encodings
 }
 
-/// AMD and Intel disagree on what an operand-size prefix does to a branch.
+/// AMD and Intel disagree on what an operand-size prefix does to a branch, and natively `fs` is
+/// somewhere else.
 fn is_portable(bytes: &[u8]) -> bool {
-    let code = |options| Decoder::new(64, bytes, options).decode().code();
-    code(DecoderOptions::AMD) == code(DecoderOptions::NONE)
+    let [amd, intel] = [DecoderOptions::AMD, DecoderOptions::NONE]
+        .map(|options| Decoder::new(64, bytes, options).decode());
+    amd.code() == intel.code() && intel.segment_prefix() != Register::FS
 }
 
 /// Points fixed addresses at the data and jumps at the `int3` nearby, and makes immediates edgy.

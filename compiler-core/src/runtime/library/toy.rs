@@ -1,6 +1,7 @@
 //! Toy's three built-ins. They behave as the C shim does in a native program.
 
 use super::call::{Interrupt, Result};
+use super::ctype::is_space;
 use crate::runtime::{Input, Process, Stream};
 
 pub fn print_int(process: &mut Process, value: i64) -> Result<i64> {
@@ -26,15 +27,14 @@ pub fn exit_program(_: &mut Process, status: i64) -> Result<i64> {
 /// The next run of bytes that are not whitespace; empty at the end of the input.
 fn next_token(input: &mut Input) -> Result<&[u8]> {
     const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-    let is_space = |byte: u8| matches!(byte, b' ' | b'\t'..=b'\r');
     if input.position == 0 && input.unread().starts_with(BYTE_ORDER_MARK) {
         input.position = BYTE_ORDER_MARK.len();
     }
-    while input.peek(0)?.is_some_and(is_space) {
+    while input.peek()?.is_some_and(is_space) {
         input.position += 1;
     }
     let start = input.position;
-    while input.peek(0)?.is_some_and(|byte| !is_space(byte)) {
+    while input.peek()?.is_some_and(|byte| !is_space(byte)) {
         input.position += 1;
     }
     Ok(&input.consumed()[start..])
