@@ -11,6 +11,8 @@ pub mod abi;
 
 pub mod trace;
 
+pub mod c;
+
 pub mod runtime;
 
 pub mod emulator;

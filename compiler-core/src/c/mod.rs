@@ -1,0 +1,136 @@
+//! The C front end. `docs/c.md` says which C it takes.
+//!
+//! ```text
+//! text ─ lexer ─ preprocess ─ tokens ─ parse ⇄ check ─ typed tree ─ lower ─ IR
+//! ```
+//!
+//! Names and types are interned, tokens are small and `Copy`, and the tree lives in arenas.
+
+mod check;
+mod constant;
+mod dump;
+mod lexer;
+pub mod limits;
+mod literal;
+mod lower;
+mod name;
+mod operator;
+mod parse;
+mod preprocess;
+mod token;
+mod tree;
+mod types;
+
+use self::preprocess::Preprocessed;
+use self::token::{Extent, TokenKind, Tokens};
+use self::tree::Program;
+use crate::ir::Module;
+use crate::source::{Diagnostics, FileId, SourceMap, describe_stray_character};
+
+/// One C file to compile, with all that it may need.
+pub struct Input<'a> {
+    pub file: FileId,
+    /// The headers that the file includes are added to it.
+    pub sources: &'a mut SourceMap,
+    pub options: &'a Options,
+    pub files: &'a dyn Files,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// `-I`
+    pub include_folders: Vec<String>,
+    /// `-D` and `-U`, in their order.
+    pub macros: Vec<MacroOption>,
+    /// `-fwrapv`: signed overflow wraps, rather than being undefined.
+    pub wraps: bool,
+    /// `-fno-strict-aliasing`
+    pub no_strict_aliasing: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum MacroOption {
+    /// `NAME`, `NAME=BODY` or `NAME(PARAMETERS)=BODY`
+    Define(String),
+    Undefine(String),
+}
+
+/// How `#include` gets at files other than the bundled headers.
+pub trait Files {
+    /// `Ok(None)` if there is no such file. An error says why one cannot be read.
+    fn read(&self, path: &str) -> Result<Option<String>, String>;
+}
+
+/// For a program that can include only the bundled headers.
+pub struct NoFiles;
+
+impl Files for NoFiles {
+    fn read(&self, _path: &str) -> Result<Option<String>, String> {
+        Ok(None)
+    }
+}
+
+/// The IR of a file, unless it has errors.
+pub fn compile(mut input: Input, diagnostics: &mut Diagnostics) -> Option<Module> {
+    let (program, tokens) = check(&mut input, diagnostics)?;
+    let module = lower::lower(&program, &tokens, input.options, diagnostics);
+    (!diagnostics.has_errors()).then_some(module)
+}
+
+/// What `-E` prints.
+pub fn preprocessed_text(mut input: Input, diagnostics: &mut Diagnostics) -> Option<String> {
+    let unit =
+        preprocess::preprocess(&mut input, diagnostics).filter(|_| !diagnostics.has_errors())?;
+    Some(preprocess::print_source(&unit.tokens, input.sources))
+}
+
+/// The tokens after preprocessing, one to a line.
+pub fn tokens_text(mut input: Input, diagnostics: &mut Diagnostics) -> Option<String> {
+    let unit = tokenize(&mut input, diagnostics).filter(|_| !diagnostics.has_errors())?;
+    Some(preprocess::list_tokens(&unit.tokens, input.sources))
+}
+
+/// The typed tree, unless the file has errors.
+pub fn tree_text(mut input: Input, diagnostics: &mut Diagnostics) -> Option<String> {
+    check(&mut input, diagnostics).map(|(program, tokens)| dump::tree(&program, &tokens))
+}
+
+/// Whether a file of a [`SourceMap`] is one of toyc's own, and not on any disk.
+pub fn is_bundled(name: &str) -> bool {
+    name.starts_with('<') && name != "<stdin>"
+}
+
+fn check(input: &mut Input, diagnostics: &mut Diagnostics) -> Option<(Program, Tokens)> {
+    let unit = tokenize(input, diagnostics)?;
+    let program = parse::parse(&unit, diagnostics).finish();
+    (!diagnostics.has_errors()).then_some((program, unit.tokens))
+}
+
+/// Preprocesses a file. Text that makes no token ends the compilation here, since what the parser
+/// would say about its surroundings could only mislead.
+fn tokenize(input: &mut Input, diagnostics: &mut Diagnostics) -> Option<Preprocessed> {
+    let unit = preprocess::preprocess(input, diagnostics)?;
+    let mut is_clean = true;
+    for (at, token) in (0..).zip(&unit.tokens.list) {
+        let spelling = || unit.tokens.spelling(at);
+        diagnostics.push(match token.kind {
+            TokenKind::Stray => {
+                describe_stray_character(spelling().chars().next().unwrap_or_default(), token.span)
+            }
+            TokenKind::Unterminated => {
+                unit.tokens.error(Extent::at(at), "this literal has no closing quote on its line")
+            }
+            _ => continue,
+        });
+        is_clean = false;
+        if diagnostics.is_full() {
+            break;
+        }
+    }
+    is_clean.then_some(unit)
+}
+
+/// "1 argument", "2 arguments".
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

@@ -1,0 +1,76 @@
+//! The preprocessor's output as text: `-E`, and the list of tokens.
+
+use std::fmt::Write;
+
+use crate::c::token::{Token, TokenKind, Tokens};
+use crate::c::{is_bundled, lexer};
+use crate::source::SourceMap;
+
+/// C that compiles to the same program, with the lines and indentation of the original.
+pub fn print_source(tokens: &Tokens, sources: &SourceMap) -> String {
+    let mut text = String::new();
+    let mut pragmas = tokens.pragmas.iter().peekable();
+    let mut line = 0..0;
+    // Where the previous token starts in the text, if it is on this line.
+    let mut previous = None;
+    for (index, &token) in (0..).zip(&tokens.list) {
+        let position = tokens.visible_span(token).start;
+        let starts_line = !line.contains(&position) && token.has(Token::STARTS_LINE);
+        let has_pragma = pragmas.peek().is_some_and(|(before, _)| *before == index);
+        if (starts_line || has_pragma || token.kind == TokenKind::End) && previous.take().is_some()
+        {
+            text.push('\n');
+        }
+        while let Some((_, pragma)) = pragmas.next_if(|(before, _)| *before == index) {
+            text += pragma;
+            text.push('\n');
+        }
+        if starts_line {
+            let file = sources.file(sources.file_at(position));
+            let range = file.line_range(file.line_at(position));
+            text.extend(
+                file.text[range.clone()].chars().take_while(|&blank| blank == ' ' || blank == '\t'),
+            );
+            line = file.span_of(range.clone()).start..file.span_of(range).end;
+        }
+        let spelling = token.spelling(&tokens.names);
+        if let Some(previous) = previous
+            && (token.has(Token::AFTER_SPACE) || would_merge(&text[previous..], spelling))
+        {
+            text.push(' ');
+        }
+        previous = Some(text.len());
+        text += spelling;
+    }
+    text
+}
+
+/// Whether two tokens that macros brought together would be read otherwise with no space between.
+fn would_merge(left: &str, right: &str) -> bool {
+    let joined = [left, right].concat();
+    lexer::scan(&joined, 0).1 != left.len()
+        || ["//", "/*", ".."].iter().any(|start| joined.starts_with(start))
+}
+
+/// A line for each token, but for those of the bundled headers: its place, kind and spelling.
+pub fn list_tokens(tokens: &Tokens, sources: &SourceMap) -> String {
+    let mut text = String::new();
+    for &token in &tokens.list[..tokens.list.len() - 1] {
+        let start = tokens.visible_span(token).start;
+        if is_bundled(&sources.file(sources.file_at(start)).name) {
+            continue;
+        }
+        let kind = match token.kind {
+            TokenKind::Identifier => "identifier",
+            TokenKind::Number => "number",
+            TokenKind::Character => "character",
+            TokenKind::String => "string",
+            _ if token.text.keyword().is_some() => "keyword",
+            _ => "punctuator",
+        };
+        let location = sources.locate(start);
+        let place = format!("{}:{}", location.line, location.column);
+        _ = writeln!(text, "{place:<8} {kind:<11} {}", token.spelling(&tokens.names));
+    }
+    text
+}
