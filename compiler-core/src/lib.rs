@@ -11,7 +11,13 @@ pub mod abi;
 
 pub mod trace;
 
+pub mod analysis;
+
+pub mod toy;
+
 pub mod c;
+
+pub mod opt;
 
 pub mod runtime;
 

@@ -224,7 +224,26 @@ impl Builder {
         let inst = self.function.new_inst(op, operands, results, span.into());
         self.function.set_flags(inst, flags);
         self.function.append(block, inst);
+        self.note_whole_expression(inst);
         inst
+    }
+
+    /// Of several instructions for one piece of source, the last gives its value. An implicit
+    /// conversion does not count, and an address may be that of an lvalue and not its value.
+    fn note_whole_expression(&mut self, inst: Inst) {
+        let function = &mut self.function;
+        let data = &function[inst];
+        let earlier = function.previous(inst).filter(|&it| function[it].origin == data.origin);
+        if matches!(data.op, Op::Convert(_) | Op::Branch | Op::Switch(_) | Op::Return | Op::Jump) {
+            return;
+        }
+        let result = data.result().filter(|&result| function.ty(result) != Type::Ptr);
+        if let Some(part) = earlier.and_then(|earlier| function[earlier].result()) {
+            function.values[part].is_whole_expression = false;
+        }
+        if let Some(result) = result {
+            function.values[result].is_whole_expression = true;
+        }
     }
 
     /// Does nothing if the current block has ended already.

@@ -105,6 +105,15 @@ impl Function {
         self.blocks[to].successors = successors;
     }
 
+    /// Joins a block with its only successor, which has no phis and no other predecessor. The
+    /// caller takes that one, now empty, out of the layout.
+    pub fn absorb_successor(&mut self, block: Block) {
+        let next = self[block].successors[0];
+        self.remove(self.terminator(block));
+        self.blocks[next].predecessors.clear();
+        self.move_tail(self.after_phis(next), block);
+    }
+
     /// Deletes the blocks that the entry does not reach, and says whether there were any.
     pub fn remove_unreachable_blocks(&mut self) -> bool {
         let order = self.reverse_postorder();

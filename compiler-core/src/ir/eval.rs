@@ -67,6 +67,12 @@ pub fn binary(op: BinaryOp, ty: Type, left: i64, right: i64) -> Result<i64, Divi
         BinaryOp::Shl => left << count,
         BinaryOp::Shr => left >> count,
         BinaryOp::UShr => (ty.unsigned(left) >> count) as i64,
+        BinaryOp::RotateLeft if ty == Type::I32 => (left as i32).rotate_left(count).into(),
+        BinaryOp::RotateLeft => left.rotate_left(count),
+        BinaryOp::MulHigh => ((i128::from(left) * i128::from(right)) >> ty.bits()) as i64,
+        BinaryOp::UMulHigh => {
+            ((u128::from(ty.unsigned(left)) * u128::from(ty.unsigned(right))) >> ty.bits()) as i64
+        }
         BinaryOp::FAdd => float(|left, right| left + right),
         BinaryOp::FSub => float(|left, right| left - right),
         BinaryOp::FMul => float(|left, right| left * right),

@@ -274,6 +274,11 @@ impl Function {
         self[inst].operands.iter().map(|&operand| self.resolve(operand))
     }
 
+    /// An operand as it was written, before any replacement. Remarks name it.
+    pub fn written_operand(&self, inst: Inst, index: usize) -> Value {
+        self[inst].operands[index]
+    }
+
     /// The first `N` operands.
     pub fn operand_array<const N: usize>(&self, inst: Inst) -> [Value; N] {
         std::array::from_fn(|index| self.operand(inst, index))

@@ -171,6 +171,10 @@ operations! {
         Shl "<<",
         Shr ">>",
         UShr ">>u",
+        RotateLeft "<<r",
+        /// The upper half of the product at twice the width.
+        MulHigh "*h",
+        UMulHigh "*hu",
         /// A pointer plus an `i64` number of bytes. The result points into the same object.
         PtrAdd "+",
         FAdd "+",
@@ -190,7 +194,7 @@ impl BinaryOp {
     }
 
     pub fn is_shift(self) -> bool {
-        matches!(self, Self::Shl | Self::Shr | Self::UShr)
+        matches!(self, Self::Shl | Self::Shr | Self::UShr | Self::RotateLeft)
     }
 
     pub fn is_commutative(self) -> bool {

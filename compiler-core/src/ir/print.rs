@@ -235,7 +235,8 @@ impl<'a> Printer<'a> {
         self.name(self.function.resolve(value))
     }
 
-    fn name(self, value: Value) -> impl Display {
+    /// A value by its own name, even if it has been replaced.
+    pub fn name(self, value: Value) -> impl Display {
         let ty = self.function.ty(value);
         from_fn(move |out| match self.function.kind(value) {
             ValueKind::Temporary(number) => write!(out, "t{number}"),

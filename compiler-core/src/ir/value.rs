@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cranelift_entity::entity_impl;
 use cranelift_entity::packed_option::PackedOption;
 
-use super::{Function, InlinedCall, Inst, InstData, Symbol, Type};
+use super::{BinaryOp, Function, InlinedCall, Inst, Op, Origin, Symbol, Type};
 use crate::source::Span;
 
 /// Anything that can be an operand. Equal constants of one function are one value.
@@ -17,6 +17,9 @@ entity_impl!(Value, "value");
 pub struct ValueData {
     pub kind: ValueKind,
     pub ty: Type,
+    /// Whether the source text at its definition's origin has this value, and not just needs it
+    /// along the way. Only then may a remark call the value by that text.
+    pub is_whole_expression: bool,
     /// None for a parameter, a constant, and a variable that is not in SSA form yet.
     pub(super) definition: PackedOption<Inst>,
     pub(super) replacement: PackedOption<Value>,
@@ -98,9 +101,42 @@ impl Function {
         self.values[value].definition.expand().filter(|&inst| self.is_placed(inst))
     }
 
-    /// The same, with the instruction's data at hand for matching.
-    pub fn defined_by(&self, value: Value) -> Option<(Inst, &InstData)> {
-        self.definition(value).map(|inst| (inst, &self[inst]))
+    /// Where the value was defined, even if that instruction has been removed since.
+    pub fn origin_of(&self, value: Value) -> Option<Origin> {
+        self.values[value].definition.map(|inst| self[inst].origin)
+    }
+
+    /// The operation that gives the value, for matching.
+    pub fn defined_by(&self, value: Value) -> Option<(Op, Inst)> {
+        self.definition(value).map(|inst| (self[inst].op, inst))
+    }
+
+    /// The operands of the instruction that gives the value, if its operation is `op`.
+    pub fn match_op<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
+        let inst = self.definition(value).filter(|&inst| self[inst].op == op)?;
+        Some(self.operand_array(inst))
+    }
+
+    /// Takes `x op constant` apart.
+    pub fn match_constant(&self, value: Value, op: BinaryOp) -> Option<(Value, i64)> {
+        let [left, right] = self.match_op(value, Op::Binary(op))?;
+        Some((left, self.as_constant(right)?))
+    }
+
+    /// Takes `x + constant` or `x - constant` apart, for a pointer too.
+    pub fn match_offset(&self, value: Value) -> Option<(Value, i64)> {
+        let (Op::Binary(op), _) = self.defined_by(value)? else { return None };
+        let (base, constant) = self.match_constant(value, op)?;
+        match op {
+            BinaryOp::Add | BinaryOp::PtrAdd => Some((base, constant)),
+            BinaryOp::Sub if constant != self.ty(value).least() => Some((base, -constant)),
+            _ => None,
+        }
+    }
+
+    /// Whether the value comes from arithmetic that the language promises does not overflow.
+    pub fn is_unchecked(&self, value: Value) -> bool {
+        self.definition(value).is_some_and(|inst| self[inst].flags.unchecked)
     }
 
     /// Whether the value is known before the program runs, so that no instruction defines it.
@@ -121,6 +157,11 @@ impl Function {
             ValueKind::Address { base: Base::Symbol(symbol), offset: 0 } => Some(symbol),
             _ => None,
         }
+    }
+
+    /// How many times the variable is assigned, counting phis. Only in SSA form.
+    pub fn version_count(&self, variable: Variable) -> u32 {
+        self.variables[variable].versions
     }
 
     pub fn variable_of(&self, value: Value) -> Option<Variable> {
@@ -184,7 +225,8 @@ impl Function {
     }
 
     pub fn new_value(&mut self, ty: Type, kind: ValueKind) -> Value {
-        self.values.push(ValueData { kind, ty, definition: None.into(), replacement: None.into() })
+        let (definition, replacement) = (None.into(), None.into());
+        self.values.push(ValueData { kind, ty, is_whole_expression: false, definition, replacement })
     }
 
     /// Declares a variable. A synthetic one gets its name here, and `name` is not used.

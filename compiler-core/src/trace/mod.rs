@@ -1,13 +1,17 @@
 //! Records of what the compiler decided, and why. Each is written by the code that decides, at
 //! the moment when it does; nothing here is worked out afterwards.
 
+use rustc_hash::FxHashSet;
+
 use crate::ir::Origin;
+use crate::source::Span;
 
 /// Collects records, or does nothing when it is off.
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
     recording: bool,
     pub remarks: Vec<Remark>,
+    refusals: FxHashSet<(&'static str, Span, String)>,
 }
 
 /// One rewrite that a pass made, or one that it decided against.
@@ -28,6 +32,8 @@ pub struct Remark {
 pub enum Outcome {
     /// What stands there now.
     Rewritten(String),
+    /// New code, with nothing before it.
+    Added(String),
     Removed,
     Refused,
 }
@@ -43,8 +49,15 @@ impl Trace {
 
     /// The remark is made only when recording, so its text costs nothing otherwise.
     pub fn remark(&mut self, make: impl FnOnce() -> Remark) {
-        if self.recording {
-            self.remarks.push(make());
+        if !self.recording {
+            return;
+        }
+        let remark = make();
+        // A pass that runs again meets the same obstacle again.
+        if remark.outcome != Outcome::Refused
+            || self.refusals.insert((remark.pass, remark.origin.span, remark.reason.clone()))
+        {
+            self.remarks.push(remark);
         }
     }
 }

@@ -1,0 +1,122 @@
+//! Bounds on an integer, from the few instructions that lead up to it.
+
+use crate::ir::{BinaryOp, Conversion, Function, Inst, Op, Type, Value};
+
+/// The least and the greatest value, as signed numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Range {
+    pub low: i64,
+    pub high: i64,
+}
+
+impl Range {
+    pub fn whole(ty: Type) -> Range {
+        Range { low: ty.least(), high: !ty.least() }
+    }
+
+    pub fn fits(self, ty: Type) -> bool {
+        self.low >= ty.least() && self.high <= !ty.least()
+    }
+
+    fn up_to(high: i64) -> Range {
+        Range { low: 0, high }
+    }
+
+    fn union(self, other: Range) -> Range {
+        Range { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+}
+
+pub fn is_non_negative(function: &Function, value: Value) -> bool {
+    range_of(function, value).low >= 0
+}
+
+pub fn range_of(function: &Function, value: Value) -> Range {
+    const DEPTH: u32 = 4;
+    bounds(function, value, DEPTH)
+}
+
+fn bounds(function: &Function, value: Value, depth: u32) -> Range {
+    if let Some(constant) = function.as_constant(value) {
+        return Range { low: constant, high: constant };
+    }
+    let definition = function.definition(value).filter(|_| depth > 0);
+    let known = definition.and_then(|inst| of_result(function, inst, depth - 1));
+    known.unwrap_or(Range::whole(function.ty(value)))
+}
+
+fn of_result(function: &Function, inst: Inst, depth: u32) -> Option<Range> {
+    let ty = function.ty(function.result(inst));
+    let operand = |index| bounds(function, function.operand(inst, index), depth);
+    match function[inst].op {
+        Op::Compare(_) => Some(Range::up_to(1)),
+        Op::Copy | Op::Convert(Conversion::SignExtend) => Some(operand(0)),
+        Op::Convert(Conversion::Truncate) => Some(operand(0)).filter(|range| range.fits(ty)),
+        Op::Convert(Conversion::ZeroExtend) => {
+            let all_ones = function.ty(function.operand(inst, 0)).unsigned(-1) as i64;
+            Some(operand(0)).filter(|range| range.low >= 0).or(Some(Range::up_to(all_ones)))
+        }
+        Op::Select => Some(operand(1).union(operand(2))),
+        Op::Phi => of_phi(function, inst, depth),
+        Op::Binary(op) if ty.is_word() => {
+            of_binary(op, ty, function[inst].flags.unchecked, operand(0), operand(1))
+        }
+        _ => None,
+    }
+}
+
+/// A counter that cannot overflow never goes back past where it started.
+fn of_phi(function: &Function, phi: Inst, depth: u32) -> Option<Range> {
+    const MAX_OPERANDS: usize = 3;
+    let result = function.result(phi);
+    let whole = Range::whole(function.ty(result));
+    if function.operands(phi).len() > MAX_OPERANDS {
+        return None;
+    }
+    let ranges = function.operands(phi).map(|operand| match function.match_offset(operand) {
+        // Only the far end: the union with the start gives the near one.
+        Some((base, step)) if base == result && function.is_unchecked(operand) => {
+            let end = if step > 0 { whole.high } else { whole.low };
+            Range { low: end, high: end }
+        }
+        _ => bounds(function, operand, depth.min(2)),
+    });
+    ranges.reduce(Range::union)
+}
+
+fn of_binary(op: BinaryOp, ty: Type, unchecked: bool, left: Range, right: Range) -> Option<Range> {
+    let whole = Range::whole(ty);
+    let corners = |compute: fn(i128, i128) -> i128| {
+        let pairs = [left.low, left.high].map(|a| [right.low, right.high].map(|b| compute(a.into(), b.into())));
+        let (low, high) = (*pairs.as_flattened().iter().min()?, *pairs.as_flattened().iter().max()?);
+        let clamp = |bound: i128| bound.clamp(whole.low.into(), whole.high.into());
+        (unchecked || clamp(low) == low && clamp(high) == high)
+            .then(|| Range { low: clamp(low) as i64, high: clamp(high) as i64 })
+    };
+    let is_count = right.low >= 0 && right.high < ty.bits().into();
+    match op {
+        BinaryOp::Add => corners(|a, b| a + b),
+        BinaryOp::Sub => corners(|a, b| a - b),
+        BinaryOp::Mul => corners(|a, b| a * b),
+        BinaryOp::Shl if is_count && !unchecked => corners(|a, b| a << b),
+        BinaryOp::Shr if is_count => corners(|a, b| a >> b),
+        BinaryOp::UShr if is_count && left.low >= 0 => corners(|a, b| a >> b),
+        BinaryOp::UShr if is_count && right.low > 0 => {
+            Some(Range::up_to((ty.unsigned(-1) >> right.low) as i64))
+        }
+        BinaryOp::Div if right.low > 0 => corners(|a, b| a / b),
+        BinaryOp::UDiv if left.low >= 0 => Some(Range::up_to(left.high)),
+        BinaryOp::URem if right.low > 0 => Some(Range::up_to(right.high - 1)),
+        BinaryOp::Rem if right.low > 0 => {
+            Some(Range { low: if left.low >= 0 { 0 } else { 1 - right.high }, high: right.high - 1 })
+        }
+        BinaryOp::And => {
+            let masks = [left, right].into_iter().filter(|range| range.low >= 0);
+            masks.map(|range| range.high).min().map(Range::up_to)
+        }
+        BinaryOp::Or | BinaryOp::Xor if left.low >= 0 && right.low >= 0 => {
+            Some(Range::up_to(i64::MAX >> ((left.high | right.high | 1).leading_zeros() - 1)))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,95 @@
+//! Control-flow clean-up: sends jumps past blocks that only jump on, and joins a block with its
+//! successor when nothing else leads there.
+
+use smallvec::SmallVec;
+
+use super::copy_prop;
+use super::editor::Editor;
+use crate::ir::{Block, Function, Inst, Op};
+
+pub fn run(editor: &mut Editor) {
+    // Last first, so that an inner `if` has vanished by the time the outer one is looked at.
+    for block in editor.reverse_postorder().into_iter().rev() {
+        skip_if_empty(editor, block);
+    }
+    editor.remove_unreachable_blocks();
+    for block in editor.reverse_postorder() {
+        while absorb_successor(editor, block) {}
+    }
+    let mut layout = std::mem::take(&mut editor.layout);
+    layout.retain(|&block| editor.insts(block).next().is_some());
+    editor.layout = layout;
+}
+
+/// A longer list of predecessors is left alone: changing it edge by edge takes quadratic time.
+const MAX_REDIRECTED: usize = 64;
+
+fn skip_if_empty(editor: &mut Editor, empty: Block) {
+    let jump = editor.terminator(empty);
+    if editor[jump].op != Op::Jump || editor.code(empty).next() != Some(jump) {
+        return;
+    }
+    let target = editor[empty].successors[0];
+    let is_busy = |block: Block| editor[block].predecessors.len() > MAX_REDIRECTED;
+    if target == empty || is_busy(empty) || is_busy(target) && editor.phis(target).next().is_some() {
+        return;
+    }
+    let incoming = editor.incoming_values(empty, target);
+    let mut skipped = false;
+    for from in editor[empty].predecessors.clone() {
+        let terminator = editor.terminator(from);
+        let successors = &editor[from].successors;
+        if successors.len() > MAX_REDIRECTED {
+            continue;
+        } else if !successors.contains(&target) {
+            editor.change(
+                terminator,
+                |_| format!("{empty} does nothing but jump to {target}"),
+                |function| function.redirect_edge(from, empty, target, &incoming),
+            );
+        } else if successors.len() == 2 && editor.incoming_values(from, target) == incoming {
+            editor.change(
+                terminator,
+                |_| "both ways lead to the same place, with nothing left to do on either".to_owned(),
+                |function| function.jump_instead(from, target),
+            );
+        } else {
+            continue;
+        }
+        skipped = true;
+    }
+    if skipped {
+        forget_bindings(editor, empty, target);
+    }
+}
+
+/// Control now gets to `target` without passing the bindings in `skipped`, so those variables
+/// must not be shown with the values that they had before.
+pub fn forget_bindings(function: &mut Function, skipped: Block, target: Block) {
+    let place = function.after_phis(target);
+    for inst in function.insts(skipped).collect::<SmallVec<[Inst; 8]>>() {
+        if let Op::Bind(variable, value) = function[inst].op {
+            let unknown = function.undefined(function.ty(value));
+            let origin = function[inst].origin;
+            let binding = function.new_inst(Op::Bind(variable, unknown), &[], &[], origin);
+            function.insert_before(place, binding);
+        }
+    }
+}
+
+fn absorb_successor(editor: &mut Editor, block: Block) -> bool {
+    let [next] = editor[block].successors[..] else { return false };
+    if editor[next].predecessors.len() != 1 {
+        return false;
+    }
+    for phi in editor.phis(next).collect::<SmallVec<[Inst; 8]>>() {
+        copy_prop::remove_if_trivial(editor, phi);
+    }
+    let jump = editor.terminator(block);
+    editor.change(
+        jump,
+        |_| format!("this is the only way to {next}, so the two blocks become one"),
+        |function| function.absorb_successor(block),
+    );
+    true
+}

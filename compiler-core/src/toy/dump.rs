@@ -1,0 +1,132 @@
+//! Tokens and the typed syntax tree as text, for `--emit`.
+
+use super::ast::{Block, ExprId, ExprKind, Program, StatementId, StatementKind};
+use super::infer::{Type, TypeVariable, Types};
+use super::lexer::{Token, TokenKind};
+use crate::source::{Outline, SourceMap};
+
+pub fn tokens(sources: &SourceMap, tokens: &[Token]) -> String {
+    let tokens = tokens.iter().filter_map(|token| {
+        let class = match token.kind {
+            TokenKind::End => return None,
+            TokenKind::Name => "name",
+            TokenKind::Number => "number",
+            kind if kind.is_keyword() => "keyword",
+            _ => "symbol",
+        };
+        Some((token.span, class))
+    });
+    let mut text = String::new();
+    let (mut line, mut column, mut position) = (0, 0, 0);
+    for (span, class) in tokens {
+        // Counting on from the last token keeps one long line from taking quadratic time.
+        if sources.line(span) == line {
+            let passed = crate::source::Span { start: position, end: span.start };
+            column += sources.text(passed).chars().count() as u32;
+        } else {
+            let location = sources.locate(span.start);
+            (line, column) = (location.line, location.column);
+        }
+        position = span.start;
+        text += &format!("{:<8}{class:<9}{}\n", format!("{line}:{column}"), sources.text(span));
+    }
+    text
+}
+
+pub fn tree(program: &Program, types: &mut Types) -> String {
+    let mut dump = Dump { program, types, outline: Outline::default(), generics: Vec::new() };
+    for (id, function) in &program.functions {
+        dump.generics.clear();
+        let mut signature: Vec<String> =
+            dump.types.signatures[id].clone().into_iter().map(|ty| dump.type_name(ty)).collect();
+        let result = signature.pop().unwrap_or_default();
+        let parameters = function.parameters.iter().zip(signature);
+        let parameters: Vec<String> =
+            parameters.map(|(name, ty)| format!("{}: {ty}", name.text)).collect();
+        let heading = match function.is_main_program {
+            true => "main program".to_owned(),
+            false => format!("fun {}({}) -> {result}", function.name.text, parameters.join(", ")),
+        };
+        dump.block(0, &heading, &function.body);
+    }
+    dump.outline.into_text()
+}
+
+struct Dump<'a> {
+    program: &'a Program<'a>,
+    types: &'a mut Types,
+    outline: Outline,
+    /// The open types met in this function, which print as `T1`, `T2` and so on.
+    generics: Vec<TypeVariable>,
+}
+
+impl Dump<'_> {
+    fn block(&mut self, depth: usize, heading: &str, block: &Block) {
+        self.outline.line(depth, heading);
+        block.statements.iter().for_each(|&statement| self.statement(depth + 1, statement));
+    }
+
+    fn statement(&mut self, depth: usize, id: StatementId) {
+        match &self.program.statements[id].kind {
+            StatementKind::Assign { is_let, name, value } => {
+                let verb = if *is_let { "let" } else { "assign" };
+                self.expression(depth, &format!("{verb} {}", name.text), *value);
+            }
+            StatementKind::If { arms, otherwise } => {
+                for (index, (condition, body)) in arms.iter().enumerate() {
+                    self.expression(depth, if index == 0 { "if" } else { "else if" }, *condition);
+                    self.block(depth + 1, "then", body);
+                }
+                otherwise.iter().for_each(|body| self.block(depth, "else", body));
+            }
+            StatementKind::While { condition, body } => {
+                self.expression(depth, "while", *condition);
+                self.block(depth + 1, "do", body);
+            }
+            StatementKind::Return(Some(value)) => self.expression(depth, "return", *value),
+            StatementKind::Return(None) => self.outline.line(depth, "return"),
+            StatementKind::Break => self.outline.line(depth, "break"),
+            StatementKind::Continue => self.outline.line(depth, "continue"),
+            StatementKind::Block(block) => self.block(depth, "block", block),
+            StatementKind::Expr(value) => self.expression(depth, "evaluate", *value),
+        }
+    }
+
+    fn expression(&mut self, depth: usize, heading: &str, root: ExprId) {
+        self.outline.line(depth, heading);
+        let mut pending = vec![(depth + 1, root)];
+        while let Some((depth, id)) = pending.pop() {
+            let (text, operands) = match &self.program.expressions[id].kind {
+                ExprKind::Int(number) => (number.to_string(), vec![]),
+                ExprKind::Bool(truth) => (truth.to_string(), vec![]),
+                ExprKind::Variable(name) => (name.to_string(), vec![]),
+                ExprKind::Call { callee, arguments } => {
+                    (format!("call {}", callee.text), arguments.clone())
+                }
+                ExprKind::Negate(operand) => ("-".to_owned(), vec![*operand]),
+                ExprKind::Not(operand) => ("!".to_owned(), vec![*operand]),
+                ExprKind::Binary { operator, left, right, .. } => {
+                    (operator.text().to_owned(), vec![*left, *right])
+                }
+            };
+            let ty = self.type_name(self.types.expressions[id]);
+            self.outline.line(depth, format_args!("{text} : {ty}"));
+            pending.extend(operands.into_iter().rev().map(|operand| (depth + 1, operand)));
+        }
+    }
+
+    fn type_name(&mut self, variable: TypeVariable) -> String {
+        match self.types.settled(variable) {
+            Ok(Type::Int) => "int".to_owned(),
+            Ok(Type::Bool) => "bool".to_owned(),
+            Err(root) => {
+                let known = self.generics.iter().position(|&other| other == root);
+                let index = known.unwrap_or_else(|| {
+                    self.generics.push(root);
+                    self.generics.len() - 1
+                });
+                format!("T{}", index + 1)
+            }
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! The Toy front end: lex, parse, resolve names, check paths, infer types, lower to the IR.
+//! `docs/toy.md` defines the language.
+
+mod ast;
+mod dump;
+mod infer;
+mod lexer;
+mod lower;
+mod parser;
+mod paths;
+mod resolve;
+
+use crate::ir::Module;
+use crate::source::{Diagnostics, FileId, SourceMap};
+
+/// The IR of a program, unless it has errors.
+pub fn compile(sources: &SourceMap, file: FileId, diagnostics: &mut Diagnostics) -> Option<Module> {
+    let checked = check(sources, file, diagnostics)?;
+    Some(lower::lower(&checked.program, &checked.names))
+}
+
+/// The tokens, one to a line.
+pub fn tokens_text(sources: &SourceMap, file: FileId, diagnostics: &mut Diagnostics) -> String {
+    dump::tokens(sources, &lexer::lex(sources.file(file), diagnostics))
+}
+
+/// The syntax tree with the inferred types, unless the program has errors.
+pub fn tree_text(
+    sources: &SourceMap,
+    file: FileId,
+    diagnostics: &mut Diagnostics,
+) -> Option<String> {
+    let mut checked = check(sources, file, diagnostics)?;
+    Some(dump::tree(&checked.program, &mut checked.types))
+}
+
+struct Checked<'a> {
+    program: ast::Program<'a>,
+    names: resolve::Names<'a>,
+    types: infer::Types,
+}
+
+fn check<'a>(
+    sources: &'a SourceMap,
+    file: FileId,
+    diagnostics: &mut Diagnostics,
+) -> Option<Checked<'a>> {
+    let file = sources.file(file);
+    let tokens = lexer::lex(file, diagnostics);
+    let program = parser::parse(file, &tokens, diagnostics);
+    // With statements missing, the later checks would report faults that are not there.
+    let checked = (!diagnostics.has_errors()).then(|| {
+        let names = resolve::resolve(&program, diagnostics);
+        let reaches_end = paths::check(&program, &names, diagnostics);
+        let types = infer::infer(&program, &names, &reaches_end, diagnostics);
+        Checked { program, names, types }
+    });
+    diagnostics.sort();
+    checked.filter(|_| !diagnostics.has_errors())
+}
