@@ -19,6 +19,8 @@ pub mod c;
 
 pub mod opt;
 
+pub mod x86;
+
 pub mod runtime;
 
 pub mod emulator;

@@ -87,8 +87,10 @@ fn of_phi(function: &Function, phi: Inst, depth: u32) -> Option<Range> {
 fn of_binary(op: BinaryOp, ty: Type, unchecked: bool, left: Range, right: Range) -> Option<Range> {
     let whole = Range::whole(ty);
     let corners = |compute: fn(i128, i128) -> i128| {
-        let pairs = [left.low, left.high].map(|a| [right.low, right.high].map(|b| compute(a.into(), b.into())));
-        let (low, high) = (*pairs.as_flattened().iter().min()?, *pairs.as_flattened().iter().max()?);
+        let pairs = [left.low, left.high]
+            .map(|a| [right.low, right.high].map(|b| compute(a.into(), b.into())));
+        let (low, high) =
+            (*pairs.as_flattened().iter().min()?, *pairs.as_flattened().iter().max()?);
         let clamp = |bound: i128| bound.clamp(whole.low.into(), whole.high.into());
         (unchecked || clamp(low) == low && clamp(high) == high)
             .then(|| Range { low: clamp(low) as i64, high: clamp(high) as i64 })
@@ -107,9 +109,10 @@ fn of_binary(op: BinaryOp, ty: Type, unchecked: bool, left: Range, right: Range)
         BinaryOp::Div if right.low > 0 => corners(|a, b| a / b),
         BinaryOp::UDiv if left.low >= 0 => Some(Range::up_to(left.high)),
         BinaryOp::URem if right.low > 0 => Some(Range::up_to(right.high - 1)),
-        BinaryOp::Rem if right.low > 0 => {
-            Some(Range { low: if left.low >= 0 { 0 } else { 1 - right.high }, high: right.high - 1 })
-        }
+        BinaryOp::Rem if right.low > 0 => Some(Range {
+            low: if left.low >= 0 { 0 } else { 1 - right.high },
+            high: right.high - 1,
+        }),
         BinaryOp::And => {
             let masks = [left, right].into_iter().filter(|range| range.low >= 0);
             masks.map(|range| range.high).min().map(Range::up_to)

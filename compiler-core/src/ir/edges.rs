@@ -1,7 +1,7 @@
 //! Walking and changing the control-flow graph. Every change keeps the two lists of edges and the
 //! operands of phis in step.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::EntitySet;
 use smallvec::SmallVec;
 
 use super::{Block, Function, Inst, Op, Origin, Value};
@@ -136,16 +136,6 @@ impl Function {
             self.blocks[block].successors.clear();
         }
         true
-    }
-
-    /// Puts new blocks into the layout, each just before the old block that it is paired with.
-    pub fn place_blocks_before(&mut self, pairs: &[(Block, Block)]) {
-        let mut before: SecondaryMap<Block, SmallVec<[Block; 2]>> = SecondaryMap::new();
-        for &(new, old) in pairs {
-            before[old].push(new);
-        }
-        let layout = self.layout.iter();
-        self.layout = layout.flat_map(|&old| before[old].iter().copied().chain([old])).collect();
     }
 
     fn add_predecessor(&mut self, from: Block, to: Block, incoming: &[Value]) {

@@ -226,7 +226,13 @@ impl Function {
 
     pub fn new_value(&mut self, ty: Type, kind: ValueKind) -> Value {
         let (definition, replacement) = (None.into(), None.into());
-        self.values.push(ValueData { kind, ty, is_whole_expression: false, definition, replacement })
+        self.values.push(ValueData {
+            kind,
+            ty,
+            is_whole_expression: false,
+            definition,
+            replacement,
+        })
     }
 
     /// Declares a variable. A synthetic one gets its name here, and `name` is not used.

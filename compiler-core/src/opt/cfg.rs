@@ -31,7 +31,8 @@ fn skip_if_empty(editor: &mut Editor, empty: Block) {
     }
     let target = editor[empty].successors[0];
     let is_busy = |block: Block| editor[block].predecessors.len() > MAX_REDIRECTED;
-    if target == empty || is_busy(empty) || is_busy(target) && editor.phis(target).next().is_some() {
+    if target == empty || is_busy(empty) || is_busy(target) && editor.phis(target).next().is_some()
+    {
         return;
     }
     let incoming = editor.incoming_values(empty, target);
@@ -50,7 +51,9 @@ fn skip_if_empty(editor: &mut Editor, empty: Block) {
         } else if successors.len() == 2 && editor.incoming_values(from, target) == incoming {
             editor.change(
                 terminator,
-                |_| "both ways lead to the same place, with nothing left to do on either".to_owned(),
+                |_| {
+                    "both ways lead to the same place, with nothing left to do on either".to_owned()
+                },
                 |function| function.jump_instead(from, target),
             );
         } else {

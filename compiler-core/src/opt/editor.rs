@@ -37,7 +37,16 @@ impl<'a> Editor<'a> {
         trace: &'a mut Trace,
         pass: &'static str,
     ) -> Self {
-        Editor { function, symbols, settings, sources, trace, pass, changed: false, inserted: vec![] }
+        Editor {
+            function,
+            symbols,
+            settings,
+            sources,
+            trace,
+            pass,
+            changed: false,
+            inserted: vec![],
+        }
     }
 
     pub fn has_changed(&self) -> bool {
@@ -137,7 +146,13 @@ impl<'a> Editor<'a> {
     }
 
     /// Computes `left op constant` just before `place`.
-    pub fn insert_with_constant(&mut self, place: Inst, op: BinaryOp, left: Value, right: i64) -> Value {
+    pub fn insert_with_constant(
+        &mut self,
+        place: Inst,
+        op: BinaryOp,
+        left: Value,
+        right: i64,
+    ) -> Value {
         let ty = if op == BinaryOp::PtrAdd { Type::I64 } else { self.ty(left) };
         let right = self.constant(ty, right);
         self.insert_binary(place, op, left, right)

@@ -130,7 +130,8 @@ impl Runner<'_> {
             && let Err(violation) = verify_with_dominance(function)
         {
             let printer = Printer::new(self.symbols, function);
-            let inst = violation.inst.map(|inst| printer.inst(inst).to_string()).unwrap_or_default();
+            let inst =
+                violation.inst.map(|inst| printer.inst(inst).to_string()).unwrap_or_default();
             panic!("bad IR after {culprit}: {}\n    {inst}\nin\n{printer}", violation.message);
         }
     }

@@ -15,10 +15,13 @@ use crate::ir::{Block, Function, Inst, Op, Value, eval};
 pub fn run(editor: &mut Editor) {
     // Without a phi or a constant test there is nothing here that folding does not see.
     let has_chance = |&block: &Block| {
-        editor.phis(block).any(|phi| editor.operands(phi).any(|it| editor.as_constant(it).is_some()))
+        editor
+            .phis(block)
+            .any(|phi| editor.operands(phi).any(|it| editor.as_constant(it).is_some()))
             || taken_successor(editor, block, |value| editor.as_constant(value)).is_some()
     };
-    if editor.settings.passes.contains(super::PassId::Fold) && !editor.layout.iter().any(has_chance) {
+    if editor.settings.passes.contains(super::PassId::Fold) && !editor.layout.iter().any(has_chance)
+    {
         return;
     }
     let Solver { facts, reached, .. } = Solver::solve(editor);
@@ -28,7 +31,8 @@ pub fn run(editor: &mut Editor) {
             if let Some(result) = editor[inst].result()
                 && let Fact::Constant(bits) = facts[result]
             {
-                let constant = editor.constant(editor.ty(result), bits);
+                let ty = editor.ty(result);
+                let constant = editor.constant(ty, bits);
                 editor.replace_with(inst, constant, |words| why_constant(words, inst, constant));
             }
         }
@@ -215,7 +219,8 @@ impl Solver {
                 other => return other,
             }
         }
-        let (ty, from) = (function.ty(function.result(inst)), function.ty(function.operand(inst, 0)));
+        let (ty, from) =
+            (function.ty(function.result(inst)), function.ty(function.operand(inst, 0)));
         eval::fold(function[inst].op, ty, from, &constants).map_or(Fact::Varies, Fact::Constant)
     }
 

@@ -73,7 +73,9 @@ fn place_phis(function: &mut Function, dominators: &Dominators) -> Vec<Inst> {
     let mut phis = Vec::new();
     // Each phi goes in front of the others, which leaves them in the order of declaration.
     for (variable, mentions) in find_mentions(function).iter().rev() {
-        if mentions.reading.is_empty() || mentions.assigning.iter().all(|&it| frontiers[it].is_empty()) {
+        if mentions.reading.is_empty()
+            || mentions.assigning.iter().all(|&it| frontiers[it].is_empty())
+        {
             continue;
         }
         let mark = PackedOption::from(variable);
@@ -82,7 +84,8 @@ fn place_phis(function: &mut Function, dominators: &Dominators) -> Vec<Inst> {
         let mut pending = mentions.reading.to_vec();
         while let Some(block) = pending.pop() {
             if std::mem::replace(&mut is_live[block], mark) != mark {
-                pending.extend(function[block].predecessors.iter().filter(|&&it| assigns[it] != mark));
+                pending
+                    .extend(function[block].predecessors.iter().filter(|&&it| assigns[it] != mark));
             }
         }
 
@@ -92,7 +95,8 @@ fn place_phis(function: &mut Function, dominators: &Dominators) -> Vec<Inst> {
                 if is_live[join] == mark && std::mem::replace(&mut has_phi[join], mark) != mark {
                     let operands = vec![variable; function[join].predecessors.len()];
                     let first = function.insts(join).next().expect("a block is never empty");
-                    let phi = function.new_inst(Op::Phi, &operands, &[variable], function[first].origin);
+                    let phi =
+                        function.new_inst(Op::Phi, &operands, &[variable], function[first].origin);
                     function.prepend(join, phi);
                     phis.push(phi);
                     pending.push(join);
@@ -149,7 +153,8 @@ impl Renamer<'_> {
         for inst in self.function.snapshot(block) {
             let is_phi = self.function[inst].op == Op::Phi;
             if !is_phi {
-                (0..self.function.operands(inst).len()).for_each(|it| self.operand(inst, it, block));
+                let count = self.function.operands(inst).len();
+                (0..count).for_each(|it| self.operand(inst, it, block));
             }
             for (index, result) in self.function[inst].results().enumerate() {
                 if self.function.is_assignable(result) {

@@ -29,8 +29,8 @@ struct Reducer<'a, 'b> {
 impl Reducer<'_, '_> {
     fn reduce(&mut self, op: BinaryOp, left: Value, constant: i64) -> Option<(Value, String)> {
         let ty = self.editor.ty(left);
-        let is_signed = matches!(op, Div | Rem)
-            && !(constant > 0 && is_non_negative(self.editor, left));
+        let is_signed =
+            matches!(op, Div | Rem) && !(constant > 0 && is_non_negative(self.editor, left));
         let magnitude = if is_signed { constant.unsigned_abs() } else { ty.unsigned(constant) };
         if magnitude < 2 {
             return None;
@@ -43,12 +43,16 @@ impl Reducer<'_, '_> {
                 return Some((self.with(Shl, left, power), why));
             }
             Some(_) if is_remainder && !is_signed => {
-                let why = format!("the dividend is not negative, so its remainder by {magnitude} is its low bits");
+                let why = format!(
+                    "the dividend is not negative, so its remainder by {magnitude} is its low bits"
+                );
                 return Some((self.with(And, left, magnitude as i64 - 1), why));
             }
             Some(power) if !is_signed => (
                 self.with(UShr, left, power),
-                format!("the dividend is not negative, so dividing by {magnitude} is a shift right by {power}"),
+                format!(
+                    "the dividend is not negative, so dividing by {magnitude} is a shift right by {power}"
+                ),
             ),
             _ if op == Mul || self.editor.settings.level == Level::Os => return None,
             Some(power) => {
@@ -65,8 +69,14 @@ impl Reducer<'_, '_> {
                 (self.with(Shr, biased, power), why)
             }
             None => (
-                if is_signed { self.signed_quotient(left, magnitude) } else { self.unsigned_quotient(left, magnitude) },
-                format!("multiplying by the reciprocal of {magnitude} is several times faster than dividing"),
+                if is_signed {
+                    self.signed_quotient(left, magnitude)
+                } else {
+                    self.unsigned_quotient(left, magnitude)
+                },
+                format!(
+                    "multiplying by the reciprocal of {magnitude} is several times faster than dividing"
+                ),
             ),
         };
         let value = if is_remainder {
@@ -118,7 +128,13 @@ impl Reducer<'_, '_> {
         let (low_bits, first_shift) =
             (ty.unsigned(multiplier as i64), if is_too_wide { 0 } else { shift });
         let high = if ty == Type::I32 {
-            self.widened_product(Conversion::ZeroExtend, UShr, dividend, low_bits.into(), first_shift)
+            self.widened_product(
+                Conversion::ZeroExtend,
+                UShr,
+                dividend,
+                low_bits.into(),
+                first_shift,
+            )
         } else {
             let high = self.with(UMulHigh, dividend, low_bits as i64);
             self.with(UShr, high, first_shift)

@@ -64,7 +64,8 @@ impl Words<'_> {
     /// "`big` is always 0 (line 2)", for an operand that has turned out to be a constant.
     pub fn known_operand(self, inst: Inst, index: usize) -> Option<String> {
         let function = self.function;
-        let (written, known) = (function.written_operand(inst, index), function.operand(inst, index));
+        let (written, known) =
+            (function.written_operand(inst, index), function.operand(inst, index));
         function.as_constant(known)?;
         let line = self.sources.line(function.origin_of(written)?.span);
         let place = if line == self.line(inst) { String::new() } else { format!(" (line {line})") };
@@ -84,7 +85,8 @@ impl Words<'_> {
     /// A conclusion, led up to by what is known about the instruction's operands.
     pub fn given_operands(self, inst: Inst, link: &str, conclusion: &str) -> String {
         let indices = 0..self.function.operands(inst).len();
-        let mut facts: Vec<String> = indices.filter_map(|it| self.known_operand(inst, it)).collect();
+        let mut facts: Vec<String> =
+            indices.filter_map(|it| self.known_operand(inst, it)).collect();
         facts.dedup();
         match facts.is_empty() {
             true => conclusion.to_owned(),

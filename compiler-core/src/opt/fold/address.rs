@@ -11,7 +11,9 @@ impl Rules<'_, '_> {
         let inner = self.editor.match_offset(base);
         let Some(bytes) = self.editor.as_constant(offset) else {
             // A pointer that has a name of its own is being kept in a register anyway.
-            let (base, offset, bytes) = match inner.filter(|_| self.editor.source_name(base).is_none()) {
+            let (base, offset, bytes) = match inner
+                .filter(|_| self.editor.source_name(base).is_none())
+            {
                 Some((base, bytes)) => (base, offset, bytes),
                 None => self.split_index(offset).map(|(offset, bytes)| (base, offset, bytes))?,
             };
@@ -39,7 +41,9 @@ impl Rules<'_, '_> {
         let sum = narrow.unwrap_or(index);
         let (mut index, step) = self.editor.match_offset(sum)?;
         let bytes = eval::displace(0, step.checked_mul(size)?)?;
-        if self.editor.source_name(sum).is_some() || narrow.is_some() && !self.editor.is_unchecked(sum) {
+        if self.editor.source_name(sum).is_some()
+            || narrow.is_some() && !self.editor.is_unchecked(sum)
+        {
             return None;
         }
         if narrow.is_some() {

@@ -134,7 +134,10 @@ impl Rules<'_, '_> {
             }
             Add | Sub if let Some([positive]) = negated(right) => {
                 let opposite = if op == Add { Sub } else { Add };
-                Some((self.make_binary(opposite, left, positive), "the negation joins the operator"))
+                Some((
+                    self.make_binary(opposite, left, positive),
+                    "the negation joins the operator",
+                ))
             }
             _ => None,
         }
@@ -164,7 +167,9 @@ impl Rules<'_, '_> {
         let is_rest_of = |rest, count| {
             let minuend = match function.match_op(rest, Op::Binary(Sub)) {
                 Some([minuend, same]) if same == count => function.as_constant(minuend),
-                _ => (function.match_op(rest, Op::Unary(UnaryOp::Neg)) == Some([count])).then_some(0),
+                _ => {
+                    (function.match_op(rest, Op::Unary(UnaryOp::Neg)) == Some([count])).then_some(0)
+                }
             };
             minuend.is_some_and(|minuend| minuend % width == 0)
         };

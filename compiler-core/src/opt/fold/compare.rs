@@ -8,7 +8,10 @@ use crate::ir::{BinaryOp, Conversion, Op, Type, Value, ValueKind, eval};
 impl Rules<'_, '_> {
     pub(super) fn comparison(&mut self, condition: Condition, left: Value, right: Value) -> Found {
         if self.editor.as_constant(left).is_some() {
-            return Some((self.make_compare(condition.swapped(), right, left), CONSTANT_GOES_RIGHT));
+            return Some((
+                self.make_compare(condition.swapped(), right, left),
+                CONSTANT_GOES_RIGHT,
+            ));
         }
         if condition.is_float() {
             return None;
@@ -90,7 +93,8 @@ impl Rules<'_, '_> {
         let law = match condition {
             Eq | Ne => "the constant can move to the other side",
             Lt | Le | Gt | Ge
-                if self.editor.is_unchecked(left) && constant.checked_sub(offset) == Some(moved) =>
+                if self.editor.is_unchecked(left)
+                    && constant.checked_sub(offset) == Some(moved) =>
             {
                 "the constant can move to the other side, since overflow is undefined behaviour in C"
             }
@@ -109,7 +113,8 @@ impl Rules<'_, '_> {
             Some((base, offset)) => (base, offset, self.editor.is_unchecked(value)),
             None => (value, 0, true),
         };
-        let ((base, first, first_exact), (other, second, second_exact)) = (split(left), split(right));
+        let ((base, first, first_exact), (other, second, second_exact)) =
+            (split(left), split(right));
         let law = match condition {
             _ if base != other => return None,
             Eq | Ne => "the two sides differ by a constant",
@@ -132,9 +137,11 @@ impl Rules<'_, '_> {
     }
 
     fn narrow_both(&mut self, condition: Condition, left: Value, right: Value) -> Found {
-        let ((extension, left), (other, right)) = (self.extension_of(left)?, self.extension_of(right)?);
-        (extension == other && self.editor.ty(left) == self.editor.ty(right))
-            .then(|| (self.make_compare(before_extension(condition, extension), left, right), NARROWER))
+        let ((extension, left), (other, right)) =
+            (self.extension_of(left)?, self.extension_of(right)?);
+        (extension == other && self.editor.ty(left) == self.editor.ty(right)).then(|| {
+            (self.make_compare(before_extension(condition, extension), left, right), NARROWER)
+        })
     }
 
     pub(super) fn selection(&mut self, condition: Value, first: Value, second: Value) -> Found {
@@ -150,7 +157,10 @@ impl Rules<'_, '_> {
             (0, 1) => Eq,
             _ => return None,
         };
-        Some((self.make_compare_with(test, condition, 0), "choosing 1 or 0 is what a comparison does"))
+        Some((
+            self.make_compare_with(test, condition, 0),
+            "choosing 1 or 0 is what a comparison does",
+        ))
     }
 }
 

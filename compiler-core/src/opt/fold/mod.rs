@@ -107,7 +107,8 @@ impl Rules<'_, '_> {
     }
 
     fn make_compare_with(&mut self, condition: Condition, left: Value, constant: i64) -> Value {
-        let right = self.editor.constant(self.editor.ty(left), constant);
+        let ty = self.editor.ty(left);
+        let right = self.editor.constant(ty, constant);
         self.make_compare(condition, left, right)
     }
 

@@ -1,0 +1,126 @@
+//! The interference graph. Two values interfere if one is written while the other is live, unless
+//! the write copies the other. Real registers are not nodes: each node has the set of those that
+//! it interferes with.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
+
+use super::MAX_PRESSURE;
+use super::liveness::{LiveSet, Liveness};
+use super::spill::Costs;
+use crate::x86::function::MachineFunction;
+use crate::x86::inst::MachineInst;
+use crate::x86::registers::{Reg, RegSet};
+
+#[derive(Default)]
+pub struct Graph {
+    pub neighbours: SecondaryMap<Reg, Vec<Reg>>,
+    pub forbidden: SecondaryMap<Reg, RegSet>,
+    edges: FxHashSet<u64>,
+    pub moves: Vec<Move>,
+    /// How often each register is live across a call.
+    pub call_costs: SecondaryMap<Reg, f32>,
+    /// If there are any, the graph is of no use: they must be spilled first.
+    pub crowded_out: Vec<Reg>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Move {
+    pub ends: [Reg; 2],
+    pub frequency: f32,
+}
+
+impl Graph {
+    pub fn build(machine: &MachineFunction, liveness: &Liveness, costs: &Costs) -> Graph {
+        let mut graph = Graph { crowded_out: liveness.crowded_out.clone(), ..Graph::default() };
+        graph.neighbours.resize(machine.registers.len());
+        graph.forbidden.resize(machine.registers.len());
+        let mut is_out = SecondaryMap::new();
+        graph.crowded_out.iter().for_each(|&reg| is_out[reg] = true);
+        let mut live = LiveSet::new(machine.registers.len());
+        for &id in &machine.layout {
+            let block = &machine.blocks[id];
+            live.reset(&liveness.live_out[id]);
+            let mut live_physical = RegSet::EMPTY;
+            for inst in block.insts.iter().rev() {
+                if graph.crowded_out.is_empty() {
+                    graph.add_writes(machine, inst, &live, live_physical, block.frequency);
+                }
+                inst.written().into_iter().for_each(|reg| _ = live.remove(reg));
+                live_physical = inst.live_before(live_physical);
+                inst.for_each_read(|reg| {
+                    if reg.is_virtual() && !is_out[reg] {
+                        live.insert(reg);
+                    }
+                });
+                while live.members().len() > MAX_PRESSURE {
+                    let members = live.members().iter().copied();
+                    let cheapest = members.min_by(|&a, &b| costs.of(a).total_cmp(&costs.of(b)));
+                    let cheapest = cheapest.expect("the set is not empty");
+                    live.remove(cheapest);
+                    if !std::mem::replace(&mut is_out[cheapest], true) {
+                        graph.crowded_out.push(cheapest);
+                    }
+                }
+            }
+        }
+        graph
+    }
+
+    fn add_writes(
+        &mut self,
+        machine: &MachineFunction,
+        inst: &MachineInst,
+        live: &LiveSet,
+        mut live_physical: RegSet,
+        frequency: f32,
+    ) {
+        let copied = inst.as_copy().map(|(_, from)| from);
+        if let Some((to, from)) =
+            inst.as_copy().filter(|(to, from)| to.is_virtual() || from.is_virtual())
+        {
+            self.moves.push(Move { ends: [to, from], frequency });
+        }
+        let others = live.members().iter().copied().filter(|&other| Some(other) != copied);
+        let clobbered = inst.written_physical();
+        if !clobbered.is_empty() {
+            others.clone().for_each(|other| self.forbidden[other] |= clobbered);
+        }
+        if inst.is_call() {
+            others.clone().for_each(|other| self.call_costs[other] += frequency);
+        }
+        if let Some(written) = inst.written().filter(|reg| reg.is_virtual()) {
+            let class = machine.registers[written].class;
+            for other in others.filter(|&other| machine.registers[other].class == class) {
+                self.add_edge(written, other);
+            }
+            copied
+                .filter(|reg| !reg.is_virtual())
+                .into_iter()
+                .for_each(|reg| live_physical.remove(reg));
+            self.forbidden[written] |= live_physical;
+        }
+    }
+
+    /// Says whether the edge is new.
+    pub fn add_edge(&mut self, one: Reg, other: Reg) -> bool {
+        let is_new = one != other && self.edges.insert(edge_key(one, other));
+        if is_new {
+            self.neighbours[one].push(other);
+            self.neighbours[other].push(one);
+        }
+        is_new
+    }
+
+    /// `node` is virtual; `other` may be either kind.
+    pub fn interferes(&self, node: Reg, other: Reg) -> bool {
+        match other.is_virtual() {
+            true => self.edges.contains(&edge_key(node, other)),
+            false => self.forbidden[node].contains(other),
+        }
+    }
+}
+
+fn edge_key(one: Reg, other: Reg) -> u64 {
+    u64::from(one.min(other).as_u32()) << 32 | u64::from(one.max(other).as_u32())
+}

@@ -1,0 +1,133 @@
+//! The back end's result: the one list of instructions behind the `.s` file, the listing and the
+//! bytes.
+
+use std::fmt;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::frame::Frame;
+use crate::abi::object::{RelocationKind, SectionKind};
+use crate::ir::{Block, Data, Linkage, Origin, Piece, Symbol, SymbolData, SymbolKind, Symbols};
+use crate::source::Span;
+
+#[derive(Clone, Debug)]
+pub struct Assembly {
+    pub symbols: Symbols,
+    pub functions: Vec<FunctionCode>,
+    pub data: Vec<Data>,
+    constants: FxHashMap<Vec<u8>, Symbol>,
+}
+
+#[derive(Clone, Debug)]
+pub struct FunctionCode {
+    pub symbol: Symbol,
+    /// As the user wrote it.
+    pub name: String,
+    pub span: Span,
+    pub align: u32,
+    pub lines: Vec<Line>,
+    pub frame: Frame,
+    /// Each entry is a label's distance from the start of its table, in 4 bytes.
+    pub jump_tables: Vec<(Symbol, Vec<Label>)>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Line {
+    Label(Label),
+    /// Pads with no-ops to a multiple of this many bytes.
+    Align(u32),
+    Cfi(Cfi),
+    Instruction(Instruction),
+}
+
+#[derive(Clone, Debug)]
+pub struct Instruction {
+    /// Its branch target or `rip`-relative address, if it has one, is given by `reference`.
+    pub code: iced_x86::Instruction,
+    pub reference: Option<Reference>,
+    pub origin: Origin,
+    pub region: Region,
+    /// The source variables in the first two operands, destination first.
+    pub names: [Option<Arc<str>>; 2],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reference {
+    Label(Label),
+    Symbol { symbol: Symbol, offset: i32, kind: RelocationKind },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Region {
+    Prologue,
+    Body,
+    Epilogue,
+}
+
+/// `.L2_5` is the IR's block `L5` in the third function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Label {
+    pub function: u32,
+    pub block: Block,
+}
+
+impl fmt::Display for Label {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, ".L{}_{}", self.function, self.block.as_u32())
+    }
+}
+
+/// Call frame information: how to find the canonical frame address, which is the stack pointer
+/// before the call, and the saved registers. Registers have their DWARF numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cfi {
+    Define { register: u16, offset: i32 },
+    DefineOffset(i32),
+    DefineRegister(u16),
+    SavedAt { register: u16, offset: i32 },
+    RememberState,
+    RestoreState,
+}
+
+impl Assembly {
+    pub(super) fn new(symbols: Symbols, data: Vec<Data>) -> Self {
+        Assembly { symbols, functions: Vec::new(), data, constants: FxHashMap::default() }
+    }
+
+    /// Read-only bytes, aligned to their size, shared by all that need them.
+    pub(super) fn constant(&mut self, bytes: &[u8]) -> Symbol {
+        if let Some(&symbol) = self.constants.get(bytes) {
+            return symbol;
+        }
+        let symbol = self.private_symbol(format!(".LK{}", self.constants.len()));
+        self.constants.insert(bytes.to_vec(), symbol);
+        let (size, pieces) = (bytes.len() as u64, vec![(0, Piece::Bytes(bytes.to_vec()))]);
+        self.data.push(Data { symbol, size, align: size as u32, read_only: true, pieces });
+        symbol
+    }
+
+    pub(super) fn private_symbol(&mut self, name: String) -> Symbol {
+        self.symbols.push(SymbolData { name, kind: SymbolKind::Data, linkage: Linkage::Local })
+    }
+}
+
+impl FunctionCode {
+    pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
+        self.lines.iter().filter_map(|line| match line {
+            Line::Instruction(instruction) => Some(instruction),
+            _ => None,
+        })
+    }
+}
+
+pub(super) fn section_of(data: &Data) -> SectionKind {
+    let has_address = data.pieces.iter().any(|(_, piece)| matches!(piece, Piece::Address { .. }));
+    let is_zero = |(_, piece): &(u64, Piece)| matches!(piece, Piece::Bytes(bytes) if bytes.iter().all(|&byte| byte == 0));
+    match data.read_only {
+        true if has_address => SectionKind::RelocatedReadOnly,
+        true => SectionKind::ReadOnly,
+        false if data.pieces.iter().all(is_zero) => SectionKind::Zeroed,
+        false => SectionKind::Data,
+    }
+}

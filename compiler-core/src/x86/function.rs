@@ -1,0 +1,118 @@
+//! A function in machine instructions.
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use smallvec::SmallVec;
+
+use super::inst::MachineInst;
+use super::registers::{Class, Reg, Size};
+use crate::analysis::Loop;
+use crate::ir::{self, Block, Symbol, Variable};
+
+pub struct MachineFunction {
+    /// What it was selected from, for names and origins.
+    pub ir: ir::Function,
+    /// Blocks keep the numbers that they have in the IR.
+    pub blocks: PrimaryMap<Block, MachineBlock>,
+    pub layout: Vec<Block>,
+    pub registers: PrimaryMap<Reg, RegisterData>,
+    pub slots: PrimaryMap<FrameSlot, FrameSlotData>,
+    pub jump_tables: Vec<(Symbol, Vec<Block>)>,
+    /// The most bytes of arguments that any of its calls passes on the stack.
+    pub outgoing_bytes: u32,
+    pub has_frame_pointer: bool,
+    /// Whether the stack pointer moves in its body, for an array of variable length.
+    pub allocates: bool,
+}
+
+/// Ends in jumps to all of its successors; `lower` leaves out a jump to the next block. No real
+/// register is live from one block to the next before allocation, and the flags never are.
+#[derive(Clone, Debug, Default)]
+pub struct MachineBlock {
+    pub insts: Vec<MachineInst>,
+    pub successors: SmallVec<[Block; 2]>,
+    /// How often it is expected to run in one call.
+    pub frequency: f32,
+    /// The loop that it is in, if that has no loop inside it. Each way out of such a loop leads to
+    /// a block that nothing else leads to.
+    pub inner_loop: PackedOption<Loop>,
+    pub is_loop_header: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct RegisterData {
+    pub class: Class,
+    /// How much of it matters, and so how much a spill saves.
+    pub size: Size,
+    pub variable: PackedOption<Variable>,
+    /// Where it goes if it is spilled, if that is settled.
+    pub home: PackedOption<FrameSlot>,
+    pub stage: Stage,
+}
+
+/// How far allocation has taken a virtual register apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Whole,
+    /// What is left of one after splitting. If this gets no register either, it is spilled.
+    Piece,
+    /// Carries a spilled value to or from one instruction, and cannot be spilled itself.
+    Carrier,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FrameSlot(u32);
+entity_impl!(FrameSlot, "slot");
+
+#[derive(Clone, Copy, Debug)]
+pub struct FrameSlotData {
+    pub size: u32,
+    pub align: u32,
+    pub variable: PackedOption<Variable>,
+    pub kind: SlotKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SlotKind {
+    /// A variable that the IR keeps in memory.
+    Object,
+    /// A value that has no register.
+    Spill,
+    /// The argument registers of a variadic function.
+    RegisterSaveArea,
+    /// In the caller's frame, this many bytes above the return address.
+    Incoming(u32),
+}
+
+impl MachineFunction {
+    pub fn new_register(&mut self, class: Class, size: Size) -> Reg {
+        let (variable, home) = (None.into(), None.into());
+        self.registers.push(RegisterData { class, size, variable, home, stage: Stage::Whole })
+    }
+
+    /// A register for a part of another's life.
+    pub fn new_register_like(&mut self, model: Reg, stage: Stage) -> Reg {
+        self.registers.push(RegisterData { stage, ..self.registers[model] })
+    }
+
+    pub fn insts(&self) -> impl Iterator<Item = &MachineInst> {
+        self.layout.iter().flat_map(|&block| &self.blocks[block].insts)
+    }
+
+    pub fn predecessors(&self) -> SecondaryMap<Block, SmallVec<[Block; 2]>> {
+        let mut predecessors: SecondaryMap<Block, SmallVec<[Block; 2]>> = SecondaryMap::new();
+        for &block in &self.layout {
+            for &successor in &self.blocks[block].successors {
+                predecessors[successor].push(block);
+            }
+        }
+        predecessors
+    }
+}
+
+impl MachineBlock {
+    /// The index of the first of its closing jumps.
+    pub fn jumps_start(&self) -> usize {
+        self.insts.len() - self.insts.iter().rev().take_while(|inst| inst.is_jump()).count()
+    }
+}

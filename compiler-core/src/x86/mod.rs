@@ -1,0 +1,71 @@
+//! The x86-64 back end.
+//!
+//! Each function goes through `select` (machine instructions on virtual registers), `allocate`
+//! (real registers and stack slots), `frame` (prologue and epilogues), `peephole`, and `lower`
+//! (the final list). That one list, an [`Assembly`], is what `print` writes as text and `encode`
+//! turns into bytes.
+
+mod allocate;
+mod assembly;
+mod elf;
+mod encode;
+mod frame;
+mod function;
+mod inst;
+mod jumps;
+mod lower;
+mod opcodes;
+mod peephole;
+mod print;
+mod registers;
+mod select;
+
+pub use assembly::{Assembly, Cfi, FunctionCode, Instruction, Label, Line, Reference, Region};
+pub use elf::write_elf;
+pub use encode::{Encoded, encode};
+pub use frame::{Frame, FrameItem, FrameItemKind};
+pub use print::{AssemblyPrinter, Syntax, TextLine};
+pub use registers::REGISTER_LIMITS;
+
+use crate::ir::Module;
+use crate::opt::{self, PassId};
+use crate::source::Diagnostic;
+use crate::trace::Trace;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    pub optimizer: opt::Settings,
+    /// How many general registers values may have, within [`REGISTER_LIMITS`].
+    pub register_limit: Option<u32>,
+    /// Whether a function that calls none may use the 128 bytes below the stack pointer.
+    pub red_zone: bool,
+}
+
+impl Settings {
+    fn is_on(&self, pass: PassId) -> bool {
+        self.optimizer.passes.contains(pass)
+    }
+}
+
+/// The one way in which this can fail is a frame too large to address.
+pub fn generate(
+    module: Module,
+    settings: Settings,
+    trace: &mut Trace,
+) -> Result<Assembly, Box<Diagnostic>> {
+    let mut assembly = Assembly::new(module.symbols, module.data);
+    for function in module.functions {
+        let mut machine = select::select(function, &mut assembly, settings);
+        allocate::allocate(&mut machine, settings, trace);
+        if machine.ir.in_ssa || settings.is_on(PassId::Regalloc) {
+            jumps::skip_empty_blocks(&mut machine);
+        }
+        let frame = frame::build(&mut machine, settings)?;
+        if settings.is_on(PassId::Peephole) {
+            peephole::run(&mut machine, &assembly, settings, trace);
+        }
+        let code = lower::lower(machine, frame, assembly.functions.len() as u32, settings);
+        assembly.functions.push(code);
+    }
+    Ok(assembly)
+}

@@ -1,0 +1,188 @@
+//! Calls, parameters and results, by the System V convention.
+
+use super::{STACK_ALIGN, Selector, class_of, register_of, size_of};
+use crate::ir::{Parameter, Signature, Type, Value};
+use crate::x86::assembly::Region;
+use crate::x86::function::{FrameSlot, FrameSlotData, SlotKind};
+use crate::x86::inst::{Address, AddressBase, MachineInst, Opcode, Operand};
+use crate::x86::registers::{
+    Class, GENERAL_ARGUMENTS, GENERAL_RESULTS, RAX, RSP, Reg, RegSet, SSE_ARGUMENTS, Size,
+};
+
+#[derive(Clone, Copy)]
+enum Place {
+    Register(Reg),
+    /// This many bytes above the stack pointer at the call.
+    Stack(u32),
+}
+
+/// Hands out places to arguments, in order.
+#[derive(Clone, Copy, Default)]
+struct Places {
+    general: usize,
+    sse: usize,
+    stack_bytes: u32,
+}
+
+impl Places {
+    fn next(&mut self, parameter: Parameter) -> Place {
+        let (size, align) = match parameter {
+            Parameter::Memory { size, align } => (size, align.clamp(8, STACK_ALIGN)),
+            Parameter::Scalar(ty) => {
+                let (registers, used) = match class_of(ty) {
+                    Class::General => (&GENERAL_ARGUMENTS[..], &mut self.general),
+                    Class::Sse => (&SSE_ARGUMENTS[..], &mut self.sse),
+                };
+                if let Some(&reg) = registers.get(*used) {
+                    *used += 1;
+                    return Place::Register(reg);
+                }
+                (8, 8)
+            }
+        };
+        let offset = self.stack_bytes.next_multiple_of(align);
+        // A sum that saturates is refused later, along with any other frame that is too large.
+        self.stack_bytes = (offset.saturating_add(size)).min(1 << 30).next_multiple_of(8);
+        Place::Stack(offset)
+    }
+}
+
+fn result_registers(types: &[Type]) -> impl Iterator<Item = Reg> {
+    let (mut general, mut sse) = (GENERAL_RESULTS.iter(), SSE_ARGUMENTS.iter());
+    types.iter().filter_map(move |&ty| match class_of(ty) {
+        Class::General => general.next().copied(),
+        Class::Sse => sse.next().copied(),
+    })
+}
+
+/// Where `va_arg` finds the arguments that follow the named ones.
+#[derive(Clone, Copy)]
+pub struct Variadic {
+    named: Places,
+    save_area: FrameSlot,
+    overflow: FrameSlot,
+}
+
+const SSE_SAVE_START: usize = GENERAL_ARGUMENTS.len() * 8;
+const SAVE_AREA_BYTES: usize = SSE_SAVE_START + SSE_ARGUMENTS.len() * 16;
+
+impl Selector<'_> {
+    /// The code that takes the parameters from where the caller put them.
+    pub(super) fn parameters(&mut self) -> Vec<MachineInst> {
+        let function = self.function;
+        let mut places = Places::default();
+        let parameters = function.parameters.iter().zip(&function.signature.parameters);
+        let parameters: Vec<_> =
+            parameters.map(|(&value, &how)| (value, how, places.next(how))).collect();
+        if function.signature.variadic_from.is_some() {
+            self.save_argument_registers(places);
+        }
+        // Those in registers go first, which frees the registers.
+        for &(value, _, place) in &parameters {
+            if let Place::Register(reg) = place
+                && (!function.in_ssa || self.usage.count(value) > 0)
+            {
+                self.emit(Opcode::Mov, self.size(value), register_of(value), reg);
+            }
+        }
+        for &(value, how, place) in &parameters {
+            let Place::Stack(offset) = place else { continue };
+            let (reg, variable) = (register_of(value), function.variable_of(value).into());
+            let size = if let Parameter::Memory { size, .. } = how { size } else { 8 };
+            let kind = SlotKind::Incoming(offset);
+            let slot = self.machine.slots.push(FrameSlotData { size, align: 8, variable, kind });
+            if function.in_ssa && self.usage.count(value) == 0 {
+                continue;
+            } else if let Parameter::Scalar(ty) = how {
+                self.machine.registers[reg].home = slot.into();
+                self.emit(Opcode::Mov, size_of(ty), reg, slot);
+            } else {
+                self.emit(Opcode::Lea, Size::Qword, reg, slot);
+            }
+        }
+        self.align_slots();
+        self.code.drain(..).map(|inst| MachineInst { region: Region::Prologue, ..inst }).collect()
+    }
+
+    fn save_argument_registers(&mut self, named: Places) {
+        let mut slot = |size, kind| {
+            self.machine.slots.push(FrameSlotData { size, align: 16, variable: None.into(), kind })
+        };
+        let save_area = slot(SAVE_AREA_BYTES as u32, SlotKind::RegisterSaveArea);
+        let overflow = slot(0, SlotKind::Incoming(named.stack_bytes));
+        self.variadic = Some(Variadic { named, save_area, overflow });
+        let at = |offset: usize| Address::new(AddressBase::Frame(save_area), offset as i32);
+        for (index, reg) in GENERAL_ARGUMENTS.into_iter().enumerate().skip(named.general) {
+            self.emit(Opcode::Mov, Size::Qword, at(index * 8), reg);
+        }
+        for (index, reg) in SSE_ARGUMENTS.into_iter().enumerate().skip(named.sse) {
+            self.emit(Opcode::Mov, Size::Qword, at(SSE_SAVE_START + index * 16), reg);
+        }
+    }
+
+    pub(super) fn start_varargs(&mut self, list: Value) {
+        let Variadic { named, save_area, overflow } =
+            self.variadic.expect("the function is variadic");
+        let list = self.address(list);
+        self.emit(Opcode::Mov, Size::Dword, list, named.general as i64 * 8);
+        self.emit(Opcode::Mov, Size::Dword, list.plus(4), (SSE_SAVE_START + named.sse * 16) as i64);
+        for (offset, slot) in [(8, overflow), (16, save_area)] {
+            let pointer = self.temporary(Type::Ptr);
+            self.emit(Opcode::Lea, Size::Qword, pointer, slot);
+            self.emit(Opcode::Mov, Size::Qword, list.plus(offset), pointer);
+        }
+    }
+
+    pub(super) fn call(&mut self, signature: &Signature) {
+        let (function, call) = (self.function, self.root);
+        let callee = function.operand(call, 0);
+        let target = match function.as_symbol(callee) {
+            Some(symbol) => Operand::Function(symbol),
+            None => self.register(callee).into(),
+        };
+        let arguments = self.pass_arguments(signature);
+        self.emit_one(Opcode::Call { arguments }, Size::Qword, target);
+        for (result, reg) in function[call].results().zip(result_registers(&signature.results)) {
+            if self.is_demanded[result] || function.is_assignable(result) {
+                self.emit(Opcode::Mov, self.size(result), register_of(result), reg);
+            }
+        }
+    }
+
+    /// Gives the registers that it has filled.
+    fn pass_arguments(&mut self, signature: &Signature) -> RegSet {
+        let mut places = Places::default();
+        let mut in_registers = Vec::new();
+        // Those on the stack go first, since copying one may need the argument registers.
+        for (value, &how) in self.function.operands(self.root).skip(1).zip(&signature.parameters) {
+            match (places.next(how), how) {
+                (Place::Register(reg), _) => in_registers.push((reg, value)),
+                (Place::Stack(offset), Parameter::Scalar(ty)) => {
+                    let source = self.register_or_immediate(value);
+                    self.emit(Opcode::Mov, size_of(ty), Address::at(RSP, offset as i32), source);
+                }
+                (Place::Stack(offset), Parameter::Memory { size, .. }) => {
+                    let source = self.address(value);
+                    self.fill(Address::at(RSP, offset as i32), Some(source), size.into());
+                }
+            }
+        }
+        self.machine.outgoing_bytes = self.machine.outgoing_bytes.max(places.stack_bytes);
+        in_registers.iter().for_each(|&(reg, value)| self.move_into(reg, value));
+        let mut filled: RegSet = in_registers.iter().map(|&(reg, _)| reg).collect();
+        if signature.variadic_from.is_some() {
+            self.emit(Opcode::Mov, Size::Dword, RAX, places.sse as i64);
+            filled.insert(RAX);
+        }
+        filled
+    }
+
+    pub(super) fn ret(&mut self) {
+        let function = self.function;
+        let registers = || result_registers(&function.signature.results);
+        for (value, reg) in function.operands(self.root).zip(registers()) {
+            self.move_into(reg, value);
+        }
+        self.emit_all(Opcode::Ret { results: registers().collect() }, [Size::Qword; 2], &[]);
+    }
+}

@@ -1,0 +1,261 @@
+//! Instruction selection, for every level, on IR in SSA form or not.
+//!
+//! It goes backwards, so that an instruction is seen before those that feed it. A pattern may
+//! absorb those, as an addressing mode absorbs an addition; whatever no pattern has asked for in a
+//! register is then left out. Each value has a virtual register of its own.
+
+mod address;
+mod arithmetic;
+mod call;
+mod compare;
+mod control;
+mod convert;
+mod float;
+mod memory;
+mod operand;
+mod parallel_copy;
+mod switch;
+
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use rustc_hash::FxHashMap;
+
+use super::Settings;
+use super::assembly::Assembly;
+use super::function::{FrameSlotData, MachineBlock, MachineFunction, SlotKind};
+use super::inst::{MachineInst, Opcode, Operand};
+use super::registers::{Class, PHYSICAL_COUNT, Reg, Size};
+use crate::analysis::{Dominators, Frequencies, Loops};
+use crate::ir::{Block, Function, Inst, Op, Origin, Slot, Type, Value};
+use crate::opt::PassId;
+use operand::Usage;
+
+pub fn select(
+    mut function: Function,
+    assembly: &mut Assembly,
+    settings: Settings,
+) -> MachineFunction {
+    control::split_edges(&mut function, settings.is_on(PassId::Regalloc));
+    let dominators = Dominators::new(&function);
+    let loops = Loops::new(&function, &dominators);
+    let mut selector = Selector {
+        function: &function,
+        machine: empty_machine_function(&function, &dominators, &loops, settings),
+        assembly,
+        settings,
+        usage: Usage::new(&function, &dominators, &loops, settings),
+        loops: &loops,
+        is_demanded: SecondaryMap::with_capacity(function.values.len()),
+        hoisted: FxHashMap::default(),
+        /// The code for that, backwards.
+        hoisted_code: SecondaryMap::new(),
+        aligned_slots: FxHashMap::default(),
+        extra_blocks: Vec::new(),
+        variadic: None,
+        root: function.terminator(function.entry()),
+        origin: function.span.into(),
+        code: Vec::new(),
+    };
+    let entry_code = selector.parameters();
+    let unreachable = function.layout.iter().filter(|&&block| !dominators.is_reachable(block));
+    for &block in dominators.order.iter().chain(unreachable).rev() {
+        selector.block(block);
+    }
+    let Selector { mut machine, extra_blocks, .. } = selector;
+    machine.blocks[function.entry()].insts.splice(..0, entry_code);
+    machine.layout = control::place_after(&function.layout, &extra_blocks);
+    machine.ir = function;
+    machine
+}
+
+fn empty_machine_function(
+    function: &Function,
+    dominators: &Dominators,
+    loops: &Loops,
+    settings: Settings,
+) -> MachineFunction {
+    let allocates = function.all_code().any(|inst| function[inst].op == Op::Allocate);
+    let slots = function.slots.values().map(|slot| FrameSlotData {
+        // An alignment beyond the stack's own is reached by rounding up inside a larger slot.
+        size: slot.size.saturating_add(slot.align.saturating_sub(STACK_ALIGN)),
+        align: slot.align.min(STACK_ALIGN),
+        variable: slot.variable.into(),
+        kind: SlotKind::Object,
+    });
+    let mut machine = MachineFunction {
+        ir: Function::new(function.symbol, "", function.span, Default::default()),
+        blocks: (0..function.block_capacity()).map(|_| MachineBlock::default()).collect(),
+        layout: Vec::new(),
+        registers: PrimaryMap::with_capacity(function.values.len() * 2),
+        slots: slots.collect(),
+        jump_tables: Vec::new(),
+        outgoing_bytes: 0,
+        has_frame_pointer: allocates || !settings.is_on(PassId::OmitFramePointer),
+        allocates,
+    };
+    for number in 0..PHYSICAL_COUNT {
+        let class = if Reg::from_u32(number).is_sse() { Class::Sse } else { Class::General };
+        machine.new_register(class, Size::Qword);
+    }
+    for (value, data) in &function.values {
+        let reg = machine.new_register(class_of(data.ty), size_of(data.ty));
+        machine.registers[reg].variable = function.variable_of(value).into();
+    }
+    let frequencies = Frequencies::new(function, dominators, loops);
+    let mut has_inner_loop = SecondaryMap::new();
+    loops.all.values().filter_map(|it| it.parent).for_each(|outer| has_inner_loop[outer] = true);
+    for &block in &function.layout {
+        let data = &mut machine.blocks[block];
+        data.successors = function[block].successors[..].into();
+        data.frequency = frequencies.of(block);
+        data.inner_loop = loops.innermost(block).filter(|&it| !has_inner_loop[it]).into();
+        data.is_loop_header = loops.is_header(block);
+    }
+    machine
+}
+
+const STACK_ALIGN: u32 = 16;
+
+struct Selector<'a> {
+    function: &'a Function,
+    machine: MachineFunction,
+    assembly: &'a mut Assembly,
+    settings: Settings,
+    usage: Usage,
+    loops: &'a Loops,
+    /// Whether something selected so far reads the value's register.
+    is_demanded: SecondaryMap<Value, bool>,
+    /// Literals that are loaded once, in a block ahead of the loop that needs them.
+    hoisted: FxHashMap<(Block, Value), Reg>,
+    hoisted_code: SecondaryMap<Block, Vec<MachineInst>>,
+    /// The addresses of slots that are aligned beyond the stack.
+    aligned_slots: FxHashMap<Slot, Reg>,
+    /// Blocks that the IR does not have, each with the one that it follows.
+    extra_blocks: Vec<(Block, Block)>,
+    variadic: Option<call::Variadic>,
+    /// The IR instruction in hand, and its code so far.
+    root: Inst,
+    origin: Origin,
+    code: Vec<MachineInst>,
+}
+
+impl Selector<'_> {
+    fn block(&mut self, block: Block) {
+        let function = self.function;
+        let mut backwards = Vec::new();
+        for inst in function.insts_backwards(block) {
+            if self.is_needed(inst) {
+                (self.root, self.origin) = (inst, function[inst].origin);
+                self.instruction(inst);
+                backwards.extend(self.code.drain(..).rev());
+            }
+            if function[inst].op.is_terminator() {
+                backwards.extend(std::mem::take(&mut self.hoisted_code[block]));
+            }
+        }
+        backwards.reverse();
+        self.machine.blocks[block].insts = backwards;
+    }
+
+    /// Selection is not an optimizer: what the IR computes for nobody is still computed.
+    fn is_needed(&self, inst: Inst) -> bool {
+        match self.function[inst].result() {
+            Some(result) if self.function.effect(inst).removable_if_unused() => {
+                self.is_demanded[result]
+                    || self.usage.count(result) == 0
+                    || self.function.is_assignable(result)
+            }
+            _ => true,
+        }
+    }
+
+    fn instruction(&mut self, inst: Inst) {
+        let function = self.function;
+        let operand = |index| function.operand(inst, index);
+        match function[inst].op {
+            Op::Phi | Op::Bind(..) => {}
+            Op::Copy => self.move_into(register_of(function.result(inst)), operand(0)),
+            Op::Call(signature) => self.call(&function.signatures[signature]),
+            Op::Store => self.store(operand(0), operand(1)),
+            Op::CopyMemory | Op::ZeroMemory => self.block_operation(),
+            Op::RestoreStack => self.move_into(super::registers::RSP, operand(0)),
+            Op::VaStart => self.start_varargs(operand(0)),
+            Op::Jump => self.jump(),
+            Op::Branch => self.branch(operand(0)),
+            Op::Switch(table) => self.switch(operand(0), &function.switches[table]),
+            Op::Return => self.ret(),
+            Op::Unreachable => self.unreachable(),
+            _ => self.computation(inst),
+        }
+    }
+
+    fn computation(&mut self, inst: Inst) {
+        let function = self.function;
+        let operand = |index| function.operand(inst, index);
+        let result = function.result(inst);
+        let ty = function.ty(result);
+        // A variable may be an operand too, so it is written only once the result is complete.
+        let to =
+            if function.is_assignable(result) { self.temporary(ty) } else { register_of(result) };
+        match function[inst].op {
+            Op::Unary(op) if op.is_float() => self.float_unary(op, to, operand(0)),
+            Op::Unary(op) => self.unary(op, to, operand(0)),
+            Op::Binary(op) if op.is_float() => self.float_binary(op, to, operand(0), operand(1)),
+            Op::Binary(op) => self.binary(op, to, operand(0), operand(1)),
+            Op::Compare(_) => self.truth_value(to, inst),
+            Op::Convert(conversion) => self.convert(conversion, to, ty, operand(0)),
+            Op::Select => self.choose(to, operand(0), operand(1), operand(2)),
+            Op::Load => self.load(to, ty, operand(0)),
+            Op::Allocate => self.allocate(to, operand(0)),
+            Op::SaveStack => self.emit(Opcode::Mov, Size::Qword, to, super::registers::RSP),
+            op => unreachable!("{op:?} has no result"),
+        }
+        if to != register_of(result) {
+            self.emit(Opcode::Mov, size_of(ty), register_of(result), to);
+        }
+    }
+
+    fn emit(
+        &mut self,
+        opcode: Opcode,
+        size: Size,
+        first: impl Into<Operand>,
+        second: impl Into<Operand>,
+    ) {
+        self.emit_all(opcode, [size; 2], &[first.into(), second.into()]);
+    }
+
+    fn emit_one(&mut self, opcode: Opcode, size: Size, only: impl Into<Operand>) {
+        self.emit_all(opcode, [size; 2], &[only.into()]);
+    }
+
+    fn emit_all(&mut self, opcode: Opcode, sizes: [Size; 2], operands: &[Operand]) {
+        self.code.push(MachineInst {
+            sizes,
+            ..MachineInst::new(opcode, sizes[0], operands, self.origin)
+        });
+    }
+
+    fn temporary(&mut self, ty: Type) -> Reg {
+        self.machine.new_register(class_of(ty), size_of(ty))
+    }
+
+    fn size(&self, value: Value) -> Size {
+        size_of(self.function.ty(value))
+    }
+
+    fn current_block(&self) -> Block {
+        self.function.block_of(self.root)
+    }
+}
+
+fn register_of(value: Value) -> Reg {
+    Reg::new(PHYSICAL_COUNT as usize + value.index())
+}
+
+fn class_of(ty: Type) -> Class {
+    if ty.is_float() { Class::Sse } else { Class::General }
+}
+
+fn size_of(ty: Type) -> Size {
+    Size::of_bytes(ty.bytes())
+}
