@@ -24,3 +24,7 @@ pub mod x86;
 pub mod runtime;
 
 pub mod emulator;
+
+pub mod explain;
+
+pub mod driver;

@@ -75,11 +75,6 @@ impl<'a> Editor<'a> {
         });
     }
 
-    /// Turns an instruction into another with the same result.
-    pub fn rewrite_as(&mut self, inst: Inst, op: Op, operands: &[Value], reason: impl Reason) {
-        self.change(inst, reason, |function| function.rewrite(inst, op, operands));
-    }
-
     pub fn delete(&mut self, inst: Inst, reason: impl Reason) {
         self.change(inst, reason, |function| function.remove(inst));
     }

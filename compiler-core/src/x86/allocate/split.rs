@@ -85,7 +85,7 @@ pub fn around_loops(machine: &mut MachineFunction, fates: &Fates, liveness: &Liv
         machine.blocks[block].inner_loop.expand().into_iter().for_each(|it| loops[it].push(block));
     }
     let predecessors = machine.predecessors();
-    for (id, blocks) in &loops {
+    for (id, blocks) in loops.iter() {
         let Some(&header) = blocks.iter().find(|&&it| machine.blocks[it].is_loop_header) else {
             continue;
         };

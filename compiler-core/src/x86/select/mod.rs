@@ -46,7 +46,6 @@ pub fn select(
         loops: &loops,
         is_demanded: SecondaryMap::with_capacity(function.values.len()),
         hoisted: FxHashMap::default(),
-        /// The code for that, backwards.
         hoisted_code: SecondaryMap::new(),
         aligned_slots: FxHashMap::default(),
         extra_blocks: Vec::new(),
@@ -126,6 +125,7 @@ struct Selector<'a> {
     is_demanded: SecondaryMap<Value, bool>,
     /// Literals that are loaded once, in a block ahead of the loop that needs them.
     hoisted: FxHashMap<(Block, Value), Reg>,
+    /// The code for that, backwards.
     hoisted_code: SecondaryMap<Block, Vec<MachineInst>>,
     /// The addresses of slots that are aligned beyond the stack.
     aligned_slots: FxHashMap<Slot, Reg>,

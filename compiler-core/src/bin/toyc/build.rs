@@ -1,0 +1,103 @@
+//! Compiling to a file: a stage as text, an object, or a linked program.
+
+use std::path::{Path, PathBuf};
+
+use toyc::abi::toy_runtime;
+use toyc::driver::{self, Language, Options, Stage};
+
+use crate::arguments::{Build, Opt};
+use crate::error::{Error, Result, fail};
+use crate::files::{self, SourceFile};
+use crate::gcc::Linker;
+
+pub fn build(build: &Build) -> Result<()> {
+    let options = build.compile.options()?;
+    if build.print_runtime {
+        let output = build.output.as_deref().unwrap_or(Path::new("-"));
+        files::refuse_to_overwrite(output, &build.files)?;
+        return files::write_output(output, driver::TOY_RUNTIME.as_bytes());
+    }
+    if build.files.is_empty() {
+        return fail("no input files");
+    }
+    let (stage, extension) = match build.emit {
+        Some(stage) => (Some(stage), None),
+        None if build.assembly => (Some(Stage::Asm), Some("s")),
+        None if build.object => (None, Some("o")),
+        None => return link(build, &options),
+    };
+    if build.output.is_some() && build.files.len() > 1 {
+        return fail("with several files, -o can only name a linked program");
+    }
+    for path in &build.files {
+        let output = build.output.clone().unwrap_or_else(|| match (extension, path.file_name()) {
+            (Some(extension), Some(name)) if !files::is_standard_stream(path) => {
+                Path::new(name).with_extension(extension)
+            }
+            (Some("o"), _) => "a.o".into(),
+            _ => "-".into(),
+        });
+        files::refuse_to_overwrite(&output, &build.files)?;
+        let file = SourceFile::read(path, build.compile.language)?;
+        files::write_output(&output, &translate(&file, stage, &options)?)?;
+    }
+    Ok(())
+}
+
+pub fn opt(opt: &Opt) -> Result<()> {
+    let options = Options { only_passes: Some(opt.passes.clone()), ..opt.compile.options()? };
+    files::refuse_to_overwrite(&opt.output, &[&opt.file])?;
+    let file = SourceFile::read(&opt.file, opt.compile.language)?;
+    files::write_output(&opt.output, &translate(&file, Some(opt.emit), &options)?)
+}
+
+/// The stage as text, or without one the object.
+fn translate(file: &SourceFile, stage: Option<Stage>, options: &Options) -> Result<Vec<u8>> {
+    Ok(match stage {
+        Some(stage) => files::report(&mut driver::emit(file.source(), stage, options))?.into(),
+        None => files::report(&mut driver::compile(file.source(), options))?.elf(),
+    })
+}
+
+fn link(build: &Build, options: &Options) -> Result<()> {
+    let output = build.output.clone().unwrap_or_else(|| "a.out".into());
+    if files::is_standard_stream(&output) {
+        return fail("a linked program cannot go to stdout; add -S for assembly");
+    }
+    files::refuse_to_overwrite(&output, &build.files)?;
+    let linker = Linker::new()?;
+    let mut inputs: Vec<PathBuf> = Vec::new();
+    let (mut has_toy, mut has_foreign) = (false, false);
+    for path in &build.files {
+        if is_for_linker(path) {
+            has_foreign = true;
+            inputs.push(std::path::absolute(path)?);
+        } else {
+            let file = SourceFile::read(path, build.compile.language)?;
+            has_toy |= file.language == Language::Toy;
+            let name = path.with_extension("o");
+            inputs.push(linker.add_file(
+                name.file_name().unwrap_or_default(),
+                &translate(&file, None, options)?,
+            )?);
+        }
+    }
+    let flags = build.compile.linker_flags();
+    let mut result = linker.link(&inputs, has_toy, &flags, &output)?;
+    // An object does not say what language it came from, but a Toy program's misses the runtime.
+    let complaint = String::from_utf8_lossy(&result.stderr);
+    if !result.status.success()
+        && has_foreign
+        && !has_toy
+        && toy_runtime::SYMBOLS.iter().any(|it| complaint.contains(it))
+    {
+        result = linker.link(&inputs, true, &flags, &output)?;
+    }
+    files::write_stderr(&result.stderr);
+    if result.status.success() { Ok(()) } else { Err(Error::Reported) }
+}
+
+fn is_for_linker(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| ["o", "a", "so", "s"].iter().any(|&it| extension == it))
+}

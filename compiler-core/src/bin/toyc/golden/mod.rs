@@ -1,0 +1,156 @@
+//! `toyc test`: runs each program of a folder at every level and in every way, against the files
+//! beside it that say what to expect. `docs/cli.md` lists those.
+
+mod case;
+mod ways;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::ValueEnum;
+use rayon::prelude::*;
+use toyc::driver::{self, Options};
+use toyc::opt::Level;
+use walkdir::WalkDir;
+
+use crate::arguments::Test;
+use crate::error::{Error, Result, fail};
+use crate::files::{self, SourceFile};
+use crate::gcc::Linker;
+use case::{Case, Outcome};
+use ways::Runner;
+pub use ways::Way;
+
+/// Programs run side by side in batches of this many, and are reported in order.
+const BATCH: usize = 8;
+
+enum Verdict {
+    Passed,
+    Failed(String),
+    Skipped,
+}
+
+pub fn test(test: &Test) -> Result<u8> {
+    let options = test.compile.options()?;
+    let levels =
+        if test.compile.level.is_some() { vec![options.level] } else { Level::ALL.to_vec() };
+    let timeout = Duration::from_secs(test.timeout.into());
+    let runner =
+        Runner { linker: Linker::new()?, linker_flags: test.compile.linker_flags(), timeout };
+    let suite = Suite { runner, options, levels, ways: available_ways(&test.ways)? };
+    let (mut passed, mut failed, mut skipped) = (0, 0, 0);
+    for batch in find_programs(&test.paths)?.chunks(BATCH) {
+        let verdicts: Vec<Verdict> = batch.par_iter().map(|path| suite.judge(path)).collect();
+        for (path, verdict) in batch.iter().zip(verdicts) {
+            let (count, word, details) = match verdict {
+                Verdict::Passed => (&mut passed, "ok  ", "\n".to_owned()),
+                Verdict::Failed(why) => (&mut failed, "FAIL", format!("\n{why}")),
+                Verdict::Skipped => {
+                    (&mut skipped, "skip", " (no .out, .err or .status beside it)\n".to_owned())
+                }
+            };
+            *count += 1;
+            files::write_stdout(format!("{word} {}{details}", path.display()))?;
+        }
+    }
+    let skipped = if skipped > 0 { format!(", {skipped} skipped") } else { String::new() };
+    files::write_stdout(format!("{passed} passed, {failed} failed{skipped}\n"))?;
+    if passed + failed == 0 {
+        fail("found no program with expected output")
+    } else {
+        Ok(u8::from(failed > 0))
+    }
+}
+
+fn available_ways(asked: &[Way]) -> Result<Vec<Way>> {
+    let mut ways = if asked.is_empty() { Way::value_variants().to_vec() } else { asked.to_vec() };
+    if ways.iter().any(|way| way.is_native())
+        && let Err(Error::Message(why)) = Linker::check_available()
+    {
+        if !asked.is_empty() {
+            return fail(why);
+        }
+        files::write_stderr(format!("toyc: note: not running natively: {why}\n"));
+        ways.retain(|way| !way.is_native());
+    }
+    Ok(ways)
+}
+
+fn find_programs(roots: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut programs = Vec::new();
+    for entry in roots.iter().flat_map(|root| WalkDir::new(root).sort_by_file_name()) {
+        programs.extend(
+            Some(entry?.into_path()).filter(|it| it.is_file() && files::language_of(it).is_some()),
+        );
+    }
+    Ok(programs)
+}
+
+struct Suite {
+    runner: Runner,
+    options: Options,
+    levels: Vec<Level>,
+    ways: Vec<Way>,
+}
+
+impl Suite {
+    fn judge(&self, path: &Path) -> Verdict {
+        match Case::read(path)
+            .and_then(|case| case.map(|case| self.failures(path, &case)).transpose())
+        {
+            Ok(None) => Verdict::Skipped,
+            Ok(Some(failures)) if failures.is_empty() => Verdict::Passed,
+            Ok(Some(failures)) => Verdict::Failed(failures.iter().map(Failure::describe).collect()),
+            Err(Error::Message(why)) => Verdict::Failed(format!("  {why}\n")),
+            Err(Error::Reported | Error::ClosedPipe) => Verdict::Failed(String::new()),
+        }
+    }
+
+    fn failures(&self, path: &Path, case: &Case) -> Result<Vec<Failure>> {
+        let file = SourceFile::read(path, None)?;
+        let mut failures: Vec<Failure> = Vec::new();
+        let mut check = |run: String, outcome: Outcome| {
+            let Some(difference) = case.difference(&outcome) else { return };
+            match failures.iter_mut().find(|failure| failure.difference == difference) {
+                Some(failure) => failure.runs.push(run),
+                None => failures.push(Failure { runs: vec![run], difference }),
+            }
+        };
+        let mut seen = HashSet::new();
+        for &level in &self.levels {
+            let options = Options { level, ..self.options.clone() };
+            let compilation = driver::compile(file.source(), &options);
+            let messages = compilation.diagnostics.render(&compilation.sources, false);
+            let Some(code) = compilation.product else {
+                check("compiling".to_owned(), Outcome::compile_error(messages));
+                break;
+            };
+            // A level that gives the same bytes as another has been tested with it.
+            if !seen.insert(code.elf()) {
+                continue;
+            }
+            let program = driver::Program::link(vec![(compilation.sources, code)])?;
+            for &way in &self.ways {
+                let mut outcome = self.runner.run(way, &file, &options, &program, case)?;
+                outcome.stderr.insert_str(0, &messages);
+                check(format!("-{} {}", level.name(), way.describe()), outcome);
+            }
+        }
+        Ok(failures)
+    }
+}
+
+/// The runs that went wrong in the same way.
+struct Failure {
+    runs: Vec<String>,
+    difference: String,
+}
+
+impl Failure {
+    fn describe(&self) -> String {
+        let indented: String =
+            self.difference.lines().map(|line| format!("    {line}\n")).collect();
+        format!("  {}:\n{indented}", self.runs.join(", "))
+    }
+}

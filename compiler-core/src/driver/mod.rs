@@ -1,0 +1,179 @@
+//! The one way in, for the command line and the page alike.
+
+mod options;
+mod program;
+
+pub use options::{FlagError, Options};
+pub use program::Program;
+
+use crate::ir::{self, Module};
+use crate::opt::{self, PassId};
+use crate::source::{Diagnostic, Diagnostics, FileId, SourceMap};
+use crate::trace::Trace;
+use crate::x86::{self, Assembly, AssemblyPrinter, Encoded};
+use crate::{explain, toy};
+
+/// The C shim that a native Toy program is linked with.
+pub const TOY_RUNTIME: &str = include_str!("../toy/runtime.c");
+
+#[derive(Clone, Copy, Debug)]
+pub struct Source<'a> {
+    pub name: &'a str,
+    pub text: &'a str,
+    pub language: Language,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Toy,
+}
+
+impl Language {
+    pub const ALL: &[Language] = &[Language::Toy];
+
+    /// Its files' extension, and its name for `-x`.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Language::Toy => "toy",
+        }
+    }
+
+    pub fn from_extension(extension: &str) -> Option<Language> {
+        Language::ALL.iter().copied().find(|it| it.extension().eq_ignore_ascii_case(extension))
+    }
+}
+
+/// A stage of compilation that can be had as text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Stage {
+    /// One to a line
+    Tokens,
+    /// The syntax tree, with types
+    Ast,
+    /// Three-address code, before any pass
+    Tac,
+    /// The IR in SSA form, after the passes
+    Ssa,
+    /// The control-flow graph after the passes, for Graphviz
+    Cfg,
+    /// Assembly, as -S writes it
+    Asm,
+    /// Assembly with addresses, bytes and relocations
+    Listing,
+}
+
+/// What came of compiling one file.
+pub struct Compilation<T> {
+    pub sources: SourceMap,
+    pub diagnostics: Diagnostics,
+    pub trace: Trace,
+    /// None if there were errors.
+    pub product: Option<T>,
+}
+
+/// One file's machine code.
+pub struct Code {
+    pub assembly: Assembly,
+    pub encoded: Encoded,
+}
+
+impl Code {
+    pub fn elf(&self) -> Vec<u8> {
+        x86::write_elf(&self.assembly, &self.encoded)
+    }
+}
+
+pub fn compile(source: Source, options: &Options) -> Compilation<Code> {
+    Compiler::run(source, options, |compiler| {
+        let assembly = compiler.assembly()?;
+        Some(Code { encoded: x86::encode(&assembly), assembly })
+    })
+}
+
+pub fn emit(source: Source, stage: Stage, options: &Options) -> Compilation<String> {
+    Compiler::run(source, options, |compiler| compiler.text(stage))
+}
+
+struct Compiler<'a> {
+    options: &'a Options,
+    language: Language,
+    file: FileId,
+    sources: SourceMap,
+    diagnostics: Diagnostics,
+    trace: Trace,
+}
+
+impl<'a> Compiler<'a> {
+    fn run<T>(
+        source: Source,
+        options: &'a Options,
+        make: impl FnOnce(&mut Self) -> Option<T>,
+    ) -> Compilation<T> {
+        let (mut sources, mut diagnostics) = (SourceMap::default(), Diagnostics::default());
+        let file = sources.add(source.name, source.text).unwrap_or_else(|too_large| {
+            diagnostics.push(Diagnostic::error(Default::default(), too_large.to_string()));
+            sources.add(source.name, "").expect("an empty file fits")
+        });
+        let (language, trace) = (source.language, Trace::new(options.record));
+        let mut compiler = Compiler { options, language, file, sources, diagnostics, trace };
+        let product = if compiler.diagnostics.has_errors() { None } else { make(&mut compiler) };
+        let Compiler { sources, diagnostics, trace, .. } = compiler;
+        Compilation {
+            product: product.filter(|_| !diagnostics.has_errors()),
+            sources,
+            diagnostics,
+            trace,
+        }
+    }
+
+    fn text(&mut self, stage: Stage) -> Option<String> {
+        let Options { syntax, verbose_asm, .. } = *self.options;
+        let (sources, file, diagnostics) = (&self.sources, self.file, &mut self.diagnostics);
+        Some(match (stage, self.language) {
+            (Stage::Tokens, Language::Toy) => toy::tokens_text(sources, file, diagnostics),
+            (Stage::Ast, Language::Toy) => toy::tree_text(sources, file, diagnostics)?,
+            (Stage::Tac, _) => self.front_end()?.to_string(),
+            (Stage::Ssa, _) => {
+                let mut module = self.optimized()?;
+                self.run_passes(&mut module, &[PassId::Ssa]);
+                module.to_string()
+            }
+            (Stage::Cfg, _) => ir::to_dot(&self.optimized()?),
+            (Stage::Asm, _) => {
+                let assembly = self.assembly()?;
+                AssemblyPrinter::new(&assembly, syntax).text(verbose_asm.then_some(&self.sources))
+            }
+            (Stage::Listing, _) => {
+                let assembly = self.assembly()?;
+                explain::listing_text(&assembly, &x86::encode(&assembly), syntax)
+            }
+        })
+    }
+
+    fn front_end(&mut self) -> Option<Module> {
+        match self.language {
+            Language::Toy => toy::compile(&self.sources, self.file, &mut self.diagnostics),
+        }
+    }
+
+    fn optimized(&mut self) -> Option<Module> {
+        let mut module = self.front_end()?;
+        match &self.options.only_passes {
+            Some(passes) => self.run_passes(&mut module, passes),
+            None => {
+                opt::optimize(&mut module, self.options.optimizer(), &self.sources, &mut self.trace)
+            }
+        }
+        Some(module)
+    }
+
+    fn run_passes(&mut self, module: &mut Module, passes: &[PassId]) {
+        opt::run_passes(module, passes, self.options.optimizer(), &self.sources, &mut self.trace);
+    }
+
+    fn assembly(&mut self) -> Option<Assembly> {
+        let generated = x86::generate(self.optimized()?, self.options.back_end(), &mut self.trace);
+        generated.map_err(|error| self.diagnostics.push(*error)).ok()
+    }
+}

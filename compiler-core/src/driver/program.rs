@@ -1,0 +1,48 @@
+//! Compiled files linked for the emulator, and the way back from an address to the source.
+
+use std::sync::Arc;
+
+use super::Code;
+use crate::abi::object::SectionKind;
+use crate::runtime::{self, Fault, Image, LinkError};
+use crate::source::SourceMap;
+use crate::x86::{Instruction, Line};
+
+pub struct Program {
+    /// In the order of the image's objects.
+    pub units: Vec<(SourceMap, Code)>,
+    pub image: Arc<Image>,
+}
+
+impl Program {
+    pub fn link(units: Vec<(SourceMap, Code)>) -> Result<Program, LinkError> {
+        let objects: Vec<_> = units.iter().map(|(_, code)| &code.encoded.object).collect();
+        let image = runtime::link(&objects)?.into();
+        Ok(Program { units, image })
+    }
+
+    /// The instruction that an address lies in, with the sources that its origin points into.
+    pub fn instruction_at(&self, address: u64) -> Option<(&SourceMap, &Instruction)> {
+        let location =
+            self.image.location_of(address).filter(|it| it.section == SectionKind::Text)?;
+        let (sources, code) = self.units.get(location.object)?;
+        let ends_before = |range: &std::ops::Range<u32>| u64::from(range.end) <= location.offset;
+        let function =
+            code.encoded.lines.partition_point(|lines| lines.last().is_some_and(ends_before));
+        let line = code.encoded.lines.get(function)?.partition_point(ends_before);
+        match code.assembly.functions[function].lines.get(line)? {
+            Line::Instruction(instruction) => Some((sources, instruction)),
+            _ => None,
+        }
+    }
+
+    /// `file:line:column: error: what happened`
+    pub fn describe_fault(&self, fault: &Fault) -> String {
+        let place = fault.code_addresses().find_map(|address| self.instruction_at(address));
+        let place = place.map_or(String::new(), |(sources, instruction)| {
+            let at = sources.locate(instruction.origin.span.start);
+            format!("{}:{}:{}: ", sources.file(at.file).name, at.line, at.column)
+        });
+        format!("{place}error: {fault}")
+    }
+}
