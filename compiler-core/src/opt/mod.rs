@@ -16,7 +16,7 @@ mod words;
 pub use table::{Level, PASSES, Pass, PassId, PassSet};
 
 use crate::analysis::verify_with_dominance;
-use crate::ir::{Function, Module, Printer, Symbols};
+use crate::ir::{Module, Printer};
 use crate::source::SourceMap;
 use crate::trace::Trace;
 use editor::Editor;
@@ -55,10 +55,23 @@ const SCHEDULE: &[Step] = &[
 /// Each round of [`Step::UntilStable`] takes linear time, and real code needs two or three.
 const MAX_ROUNDS: usize = 8;
 
+/// Is shown the whole module, ready to run, each time that a pass has changed it.
+pub type Observer<'a> = &'a mut dyn FnMut(PassId, &Module);
+
 /// Runs the passes that are switched on, in the order of the schedule.
 pub fn optimize(module: &mut Module, settings: Settings, sources: &SourceMap, trace: &mut Trace) {
-    for function in &mut module.functions {
-        let mut runner = Runner { symbols: &module.symbols, settings, sources, trace };
+    optimize_observed(module, settings, sources, trace, &mut |_, _| {});
+}
+
+pub fn optimize_observed(
+    module: &mut Module,
+    settings: Settings,
+    sources: &SourceMap,
+    trace: &mut Trace,
+    observer: Observer,
+) {
+    let mut runner = Runner { module, settings, sources, trace, observer };
+    for function in 0..runner.module.functions.len() {
         runner.verify(function, "the front end");
         for step in SCHEDULE {
             match *step {
@@ -77,23 +90,25 @@ pub fn run_passes(
     sources: &SourceMap,
     trace: &mut Trace,
 ) {
-    let mut runner = Runner { symbols: &module.symbols, settings, sources, trace };
-    for function in &mut module.functions {
+    let mut runner = Runner { module, settings, sources, trace, observer: &mut |_, _| {} };
+    for function in 0..runner.module.functions.len() {
         for &pass in passes {
             runner.run(function, pass);
         }
     }
 }
 
+/// Its methods take a function by its index in the module.
 struct Runner<'a> {
-    symbols: &'a Symbols,
+    module: &'a mut Module,
     settings: Settings,
     sources: &'a SourceMap,
     trace: &'a mut Trace,
+    observer: Observer<'a>,
 }
 
 impl Runner<'_> {
-    fn run_until_stable(&mut self, function: &mut Function, passes: &[PassId]) {
+    fn run_until_stable(&mut self, function: usize, passes: &[PassId]) {
         let mut idle = 0;
         for &pass in passes.iter().cycle().take(passes.len() * MAX_ROUNDS) {
             idle = if self.run_if_on(function, pass) { 1 } else { idle + 1 };
@@ -103,33 +118,38 @@ impl Runner<'_> {
         }
     }
 
-    fn run_if_on(&mut self, function: &mut Function, pass: PassId) -> bool {
+    fn run_if_on(&mut self, function: usize, pass: PassId) -> bool {
         self.settings.passes.contains(pass) && self.run(function, pass)
     }
 
     /// Says whether the pass changed anything.
-    fn run(&mut self, function: &mut Function, id: PassId) -> bool {
+    fn run(&mut self, index: usize, id: PassId) -> bool {
         let pass = id.pass();
         let Some(run) = pass.run else { return false };
-        if id != PassId::Ssa && !function.in_ssa {
-            self.run(function, PassId::Ssa);
+        if id != PassId::Ssa && !self.module.functions[index].in_ssa {
+            self.run(index, PassId::Ssa);
         }
-        let Runner { symbols, settings, sources, .. } = *self;
+        let Runner { settings, sources, .. } = *self;
+        let (symbols, function) = (&self.module.symbols, &mut self.module.functions[index]);
         let mut editor = Editor::new(function, symbols, settings, sources, self.trace, pass.name);
         run(&mut editor);
         let changed = editor.has_changed();
         if changed {
             function.shorten_replacements();
         }
-        self.verify(function, pass.name);
+        self.verify(index, pass.name);
+        if changed {
+            (self.observer)(id, self.module);
+        }
         changed
     }
 
-    fn verify(&self, function: &Function, culprit: &str) {
+    fn verify(&self, index: usize, culprit: &str) {
+        let function = &self.module.functions[index];
         if self.settings.verify
             && let Err(violation) = verify_with_dominance(function)
         {
-            let printer = Printer::new(self.symbols, function);
+            let printer = Printer::new(&self.module.symbols, function);
             let inst =
                 violation.inst.map(|inst| printer.inst(inst).to_string()).unwrap_or_default();
             panic!("bad IR after {culprit}: {}\n    {inst}\nin\n{printer}", violation.message);
