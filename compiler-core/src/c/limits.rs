@@ -15,7 +15,7 @@ pub const MAX_EXPANDED_TOKENS: usize = 1 << 24;
 /// Parameters of a macro or a function.
 pub const MAX_PARAMETERS: usize = 4096;
 
-/// Bytes in one type. Code reaches its data and its frame by 32-bit offsets.
+/// Bytes in one object. Code reaches its data and its frame by 32-bit offsets.
 pub const MAX_OBJECT_BYTES: u64 = (1 << 31) - 1;
 
 /// Bytes in the variables of one function.

@@ -33,11 +33,12 @@ pub struct Input<'a> {
     /// The headers that the file includes are added to it.
     pub sources: &'a mut SourceMap,
     pub options: &'a Options,
-    pub files: &'a dyn Files,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    /// How `#include` gets at files. Without it there are only the bundled headers.
+    pub read_file: Option<ReadFile>,
     /// `-I`
     pub include_folders: Vec<String>,
     /// `-D` and `-U`, in their order.
@@ -55,20 +56,8 @@ pub enum MacroOption {
     Undefine(String),
 }
 
-/// How `#include` gets at files other than the bundled headers.
-pub trait Files {
-    /// `Ok(None)` if there is no such file. An error says why one cannot be read.
-    fn read(&self, path: &str) -> Result<Option<String>, String>;
-}
-
-/// For a program that can include only the bundled headers.
-pub struct NoFiles;
-
-impl Files for NoFiles {
-    fn read(&self, _path: &str) -> Result<Option<String>, String> {
-        Ok(None)
-    }
-}
+/// Gives `Ok(None)` if there is no file at a path. An error says why one cannot be read.
+pub type ReadFile = fn(&str) -> Result<Option<String>, String>;
 
 /// The IR of a file, unless it has errors.
 pub fn compile(mut input: Input, diagnostics: &mut Diagnostics) -> Option<Module> {

@@ -11,7 +11,7 @@ use crate::opt::{self, PassId};
 use crate::source::{Diagnostic, Diagnostics, FileId, SourceMap};
 use crate::trace::Trace;
 use crate::x86::{self, Assembly, AssemblyPrinter, Encoded};
-use crate::{explain, toy};
+use crate::{c, explain, toy};
 
 /// The C shim that a native Toy program is linked with.
 pub const TOY_RUNTIME: &str = include_str!("../toy/runtime.c");
@@ -26,15 +26,17 @@ pub struct Source<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     Toy,
+    C,
 }
 
 impl Language {
-    pub const ALL: &[Language] = &[Language::Toy];
+    pub const ALL: &[Language] = &[Language::Toy, Language::C];
 
     /// Its files' extension, and its name for `-x`.
     pub fn extension(self) -> &'static str {
         match self {
             Language::Toy => "toy",
+            Language::C => "c",
         }
     }
 
@@ -47,6 +49,8 @@ impl Language {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Stage {
+    /// C after the preprocessor, as -E writes it
+    Preprocessed,
     /// One to a line
     Tokens,
     /// The syntax tree, with types
@@ -70,6 +74,14 @@ pub struct Compilation<T> {
     pub trace: Trace,
     /// None if there were errors.
     pub product: Option<T>,
+}
+
+impl<T> Compilation<T> {
+    /// The paths of the files that the source includes, without the bundled headers.
+    pub fn headers(&self) -> Vec<String> {
+        let names = self.sources.files().skip(1).map(|(_, file)| &file.name);
+        names.filter(|name| !c::is_bundled(name)).cloned().collect()
+    }
 }
 
 /// One file's machine code.
@@ -118,7 +130,10 @@ impl<'a> Compiler<'a> {
         let (language, trace) = (source.language, Trace::new(options.record));
         let mut compiler = Compiler { options, language, file, sources, diagnostics, trace };
         let product = if compiler.diagnostics.has_errors() { None } else { make(&mut compiler) };
-        let Compiler { sources, diagnostics, trace, .. } = compiler;
+        let Compiler { sources, mut diagnostics, trace, .. } = compiler;
+        if options.no_warnings {
+            diagnostics.drop_warnings();
+        }
         Compilation {
             product: product.filter(|_| !diagnostics.has_errors()),
             sources,
@@ -133,6 +148,10 @@ impl<'a> Compiler<'a> {
         Some(match (stage, self.language) {
             (Stage::Tokens, Language::Toy) => toy::tokens_text(sources, file, diagnostics),
             (Stage::Ast, Language::Toy) => toy::tree_text(sources, file, diagnostics)?,
+            (Stage::Preprocessed, Language::Toy) => sources.file(file).text.to_string(),
+            (Stage::Preprocessed, Language::C) => self.run_c(c::preprocessed_text)?,
+            (Stage::Tokens, Language::C) => self.run_c(c::tokens_text)?,
+            (Stage::Ast, Language::C) => self.run_c(c::tree_text)?,
             (Stage::Tac, _) => self.front_end()?.to_string(),
             (Stage::Ssa, _) => {
                 let mut module = self.optimized()?;
@@ -154,7 +173,14 @@ impl<'a> Compiler<'a> {
     fn front_end(&mut self) -> Option<Module> {
         match self.language {
             Language::Toy => toy::compile(&self.sources, self.file, &mut self.diagnostics),
+            Language::C => self.run_c(c::compile),
         }
+    }
+
+    fn run_c<T>(&mut self, stage: fn(c::Input, &mut Diagnostics) -> Option<T>) -> Option<T> {
+        let input =
+            c::Input { file: self.file, sources: &mut self.sources, options: &self.options.c };
+        stage(input, &mut self.diagnostics)
     }
 
     fn optimized(&mut self) -> Option<Module> {

@@ -1,5 +1,6 @@
 //! What a compilation can be asked for, and the `cc`-style flags that ask.
 
+use crate::c::{self, MacroOption};
 use crate::opt::{self, Level, PASSES, PassId, PassSet};
 use crate::source::closest_name;
 use crate::x86::{self, REGISTER_LIMITS, Syntax};
@@ -15,6 +16,8 @@ pub struct Options {
     pub no_red_zone: bool,
     pub syntax: Syntax,
     pub verbose_asm: bool,
+    pub no_warnings: bool,
+    pub c: c::Options,
     /// Keep a trace of what was decided. It never changes the code.
     pub record: bool,
     /// Check the IR after each pass, and each allocation; panic if one is wrong.
@@ -46,7 +49,7 @@ impl Options {
         Ok(options)
     }
 
-    /// Takes one of `-O…`, `-f…`, `-m…` and `--regs=K`.
+    /// Takes one of `-O…`, `-f…`, `-m…`, `-I…`, `-D…`, `-U…`, `-w` and `--regs=K`.
     pub fn apply(&mut self, flag: &str) -> Result<(), FlagError> {
         match flag {
             "-Ofast" => self.level = Level::O3,
@@ -54,6 +57,16 @@ impl Options {
             "-masm=att" => self.syntax = Syntax::Att,
             "-masm=intel" => self.syntax = Syntax::Intel,
             "-mred-zone" | "-mno-red-zone" => self.no_red_zone = flag == "-mno-red-zone",
+            "-w" => self.no_warnings = true,
+            _ if let Some(folder) = flag.strip_prefix("-I") => {
+                self.c.include_folders.push(folder.into())
+            }
+            _ if let Some(text) = flag.strip_prefix("-D") => {
+                self.c.macros.push(MacroOption::Define(text.into()))
+            }
+            _ if let Some(name) = flag.strip_prefix("-U") => {
+                self.c.macros.push(MacroOption::Undefine(name.into()))
+            }
             "-m64" | "-msse" | "-msse2" => {}
             _ if flag.starts_with("-march=") || flag.starts_with("-mtune=") => {}
             _ if let Some(level) = flag.strip_prefix('-').and_then(Level::from_name) => {
@@ -73,6 +86,9 @@ impl Options {
     fn switch(&mut self, flag: &str, name: &str, on: bool) -> Result<(), FlagError> {
         match name {
             "verbose-asm" => self.verbose_asm = on,
+            "wrapv" => self.c.wraps = on,
+            "strict-overflow" => self.c.wraps = !on,
+            "strict-aliasing" => self.c.no_strict_aliasing = !on,
             "stack-protector" if !on => {}
             _ if let Some(pass) = PassId::from_name(name) => self.switches.push((pass, on)),
             _ if WITHOUT_EFFECT.split(' ').any(|known| name.split('=').next() == Some(known)) => {}

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use super::Code;
-use crate::abi::object::SectionKind;
+use super::{Code, Language, Options, Source, compile};
+use crate::abi::object::{Object, SectionKind};
+use crate::opt::Level;
+use crate::runtime::library::sources_needed;
 use crate::runtime::{self, Fault, Image, LinkError};
 use crate::source::SourceMap;
 use crate::x86::{Instruction, Line};
@@ -15,9 +17,19 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn link(units: Vec<(SourceMap, Code)>) -> Result<Program, LinkError> {
-        let objects: Vec<_> = units.iter().map(|(_, code)| &code.encoded.object).collect();
-        let image = runtime::link(&objects)?.into();
+    /// Adds the parts of the C library that are written in C, as far as the units use them.
+    pub fn link(mut units: Vec<(SourceMap, Code)>) -> Result<Program, LinkError> {
+        let needed: Vec<_> = sources_needed(&objects(&units)).collect();
+        for part in needed {
+            let source = Source {
+                name: &format!("<{}>", part.name),
+                text: part.text,
+                language: Language::C,
+            };
+            let compilation = compile(source, &Options::at(Level::O1));
+            units.push((compilation.sources, compilation.product.expect("the library compiles")));
+        }
+        let image = runtime::link(&objects(&units))?.into();
         Ok(Program { units, image })
     }
 
@@ -45,4 +57,8 @@ impl Program {
         });
         format!("{place}error: {fault}")
     }
+}
+
+fn objects(units: &[(SourceMap, Code)]) -> Vec<&Object> {
+    units.iter().map(|(_, code)| &code.encoded.object).collect()
 }

@@ -78,6 +78,11 @@ impl Diagnostics {
         }
     }
 
+    pub fn drop_warnings(&mut self) {
+        self.list.retain(|diagnostic| diagnostic.severity == Severity::Error);
+        self.warnings = 0;
+    }
+
     pub fn has_errors(&self) -> bool {
         self.errors > 0
     }

@@ -3,7 +3,7 @@
 use super::ast::{Block, ExprId, ExprKind, Program, StatementId, StatementKind};
 use super::infer::{Type, TypeVariable, Types};
 use super::lexer::{Token, TokenKind};
-use crate::source::{Outline, SourceMap};
+use crate::source::{Outline, SourceMap, token_table};
 
 pub fn tokens(sources: &SourceMap, tokens: &[Token]) -> String {
     let tokens = tokens.iter().filter_map(|token| {
@@ -14,23 +14,9 @@ pub fn tokens(sources: &SourceMap, tokens: &[Token]) -> String {
             kind if kind.is_keyword() => "keyword",
             _ => "symbol",
         };
-        Some((token.span, class))
+        Some((token.span, class, sources.text(token.span)))
     });
-    let mut text = String::new();
-    let (mut line, mut column, mut position) = (0, 0, 0);
-    for (span, class) in tokens {
-        // Counting on from the last token keeps one long line from taking quadratic time.
-        if sources.line(span) == line {
-            let passed = crate::source::Span { start: position, end: span.start };
-            column += sources.text(passed).chars().count() as u32;
-        } else {
-            let location = sources.locate(span.start);
-            (line, column) = (location.line, location.column);
-        }
-        position = span.start;
-        text += &format!("{:<8}{class:<9}{}\n", format!("{line}:{column}"), sources.text(span));
-    }
-    text
+    token_table(sources, tokens)
 }
 
 pub fn tree(program: &Program, types: &mut Types) -> String {

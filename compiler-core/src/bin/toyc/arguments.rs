@@ -7,7 +7,9 @@ use clap::{Args, Parser, Subcommand};
 use toyc::driver::{Language, Options, Stage};
 use toyc::opt::{PASSES, PassId};
 
+use crate::dependencies::Dependencies;
 use crate::error::Result;
+use crate::files;
 use crate::golden::Way;
 
 const EXAMPLES: &str = "\
@@ -58,6 +60,9 @@ pub struct Build {
     /// Stop at assembly
     #[arg(short = 'S', long = "emit-s")]
     pub assembly: bool,
+    /// Stop after the C preprocessor
+    #[arg(short = 'E')]
+    pub preprocess: bool,
     /// Print a stage of the compilation
     #[arg(long, value_name = "STAGE")]
     pub emit: Option<Stage>,
@@ -66,6 +71,8 @@ pub struct Build {
     pub print_runtime: bool,
     #[command(flatten)]
     pub compile: Compile,
+    #[command(flatten)]
+    pub dependencies: Dependencies,
 }
 
 #[derive(Args)]
@@ -138,6 +145,15 @@ pub struct Compile {
     /// The language of the sources, whatever their names
     #[arg(short = 'x', value_name = "LANGUAGE", value_parser = language)]
     pub language: Option<Language>,
+    /// Look for headers here too
+    #[arg(short = 'I', value_name = "DIR")]
+    include_folders: Vec<String>,
+    /// Define a macro; -U NAME removes one
+    #[arg(short = 'D', value_name = "NAME[=BODY]")]
+    macros: Vec<String>,
+    /// Print no warnings
+    #[arg(short = 'w')]
+    no_warnings: bool,
     /// Link with a library
     #[arg(short = 'l', value_name = "NAME")]
     libraries: Vec<String>,
@@ -147,15 +163,24 @@ pub struct Compile {
     /// -Wl,... goes to the linker; other -W options are accepted and change nothing
     #[arg(short = 'W', value_name = "OPTION")]
     warnings: Vec<String>,
+    /// Where the flags that are only for gcc end up
+    #[arg(long, hide = true)]
+    for_linker: Vec<String>,
 }
 
 impl Arguments {
     pub fn read() -> Arguments {
         let mut is_for_guest = false;
-        Arguments::parse_from(std::env::args_os().filter_map(|argument| {
+        let mut arguments = std::env::args_os();
+        let mut for_clap = Vec::new();
+        while let Some(mut argument) = arguments.next() {
             is_for_guest |= argument == "--";
-            if is_for_guest { Some(argument) } else { as_clap_takes_it(argument) }
-        }))
+            if argument == "-U" && !is_for_guest {
+                argument.push(arguments.next().unwrap_or_default());
+            }
+            for_clap.extend(if is_for_guest { Some(argument) } else { as_clap_takes_it(argument) });
+        }
+        Arguments::parse_from(for_clap)
     }
 }
 
@@ -163,11 +188,22 @@ impl Arguments {
 fn as_clap_takes_it(argument: OsString) -> Option<OsString> {
     match argument.to_str().unwrap_or_default() {
         "-O" => Some("-O1".into()),
-        "-W" | "-w" | "-pedantic" | "-pedantic-errors" | "-ansi" | "-pipe" | "-pie" | "-no-pie" => {
+        "-W" | "-P" | "-pedantic" | "-pedantic-errors" | "-ansi" | "-pipe" | "-pie" | "-no-pie" => {
             None
         }
         "-g" | "-g0" | "-g1" | "-g2" | "-g3" | "-ggdb" => None,
         flag if flag.starts_with("-std=") => None,
+        flag @ ("-static" | "-s" | "-rdynamic" | "-pthread") => {
+            Some(format!("--for-linker={flag}").into())
+        }
+        // One list holds both -D and -U, since their order matters.
+        flag if flag.starts_with("-U") => Some(format!("-D={flag}").into()),
+        flag if flag.starts_with("-M") => Some(Dependencies::long_flag(flag).into()),
+        flag if let Some(folder) =
+            flag.strip_prefix("-isystem").or(flag.strip_prefix("-iquote")) =>
+        {
+            Some(format!("-I{folder}").into())
+        }
         _ => Some(argument),
     }
 }
@@ -178,13 +214,26 @@ impl Compile {
             .chain(self.switches.iter().map(|switch| format!("-f{switch}")))
             .chain(self.machine.iter().map(|option| format!("-m{option}")))
             .chain(self.regs.iter().map(|count| format!("--regs={count}")))
+            .chain(self.include_folders.iter().map(|folder| format!("-I{folder}")))
+            .chain(
+                self.macros
+                    .iter()
+                    .map(|it| if it.starts_with("-U") { it.clone() } else { format!("-D{it}") }),
+            )
             .collect();
-        let options = Options::from_flags(flags.iter().map(String::as_str))?;
-        Ok(Options { record: self.remarks, verify: self.verify, ..options })
+        let mut options = Options::from_flags(flags.iter().map(String::as_str))?;
+        options.c.read_file = Some(files::read_header);
+        Ok(Options {
+            no_warnings: self.no_warnings,
+            record: self.remarks,
+            verify: self.verify,
+            ..options
+        })
     }
 
     pub fn linker_flags(&self) -> Vec<String> {
         (self.warnings.iter().filter(|it| it.starts_with("l,")).map(|it| format!("-W{it}")))
+            .chain(self.for_linker.iter().cloned())
             .chain(self.library_folders.iter().map(|folder| format!("-L{folder}")))
             .chain(self.libraries.iter().map(|library| format!("-l{library}")))
             .collect()

@@ -22,6 +22,7 @@ pub fn build(build: &Build) -> Result<()> {
     }
     let (stage, extension) = match build.emit {
         Some(stage) => (Some(stage), None),
+        None if build.preprocess || build.dependencies.only => (Some(Stage::Preprocessed), None),
         None if build.assembly => (Some(Stage::Asm), Some("s")),
         None if build.object => (None, Some("o")),
         None => return link(build, &options),
@@ -39,7 +40,12 @@ pub fn build(build: &Build) -> Result<()> {
         });
         files::refuse_to_overwrite(&output, &build.files)?;
         let file = SourceFile::read(path, build.compile.language)?;
-        files::write_output(&output, &translate(&file, stage, &options)?)?;
+        let (bytes, headers) = translate(&file, stage, &options)?;
+        files::refuse_to_overwrite(&output, &headers)?;
+        build.dependencies.write(path, &headers, &output)?;
+        if !build.dependencies.only {
+            files::write_output(&output, &bytes)?;
+        }
     }
     Ok(())
 }
@@ -48,14 +54,26 @@ pub fn opt(opt: &Opt) -> Result<()> {
     let options = Options { only_passes: Some(opt.passes.clone()), ..opt.compile.options()? };
     files::refuse_to_overwrite(&opt.output, &[&opt.file])?;
     let file = SourceFile::read(&opt.file, opt.compile.language)?;
-    files::write_output(&opt.output, &translate(&file, Some(opt.emit), &options)?)
+    let (bytes, headers) = translate(&file, Some(opt.emit), &options)?;
+    files::refuse_to_overwrite(&opt.output, &headers)?;
+    files::write_output(&opt.output, &bytes)
 }
 
-/// The stage as text, or without one the object.
-fn translate(file: &SourceFile, stage: Option<Stage>, options: &Options) -> Result<Vec<u8>> {
+/// The stage as text, or without one the object; and the headers that were read for it.
+fn translate(
+    file: &SourceFile,
+    stage: Option<Stage>,
+    options: &Options,
+) -> Result<(Vec<u8>, Vec<String>)> {
     Ok(match stage {
-        Some(stage) => files::report(&mut driver::emit(file.source(), stage, options))?.into(),
-        None => files::report(&mut driver::compile(file.source(), options))?.elf(),
+        Some(stage) => {
+            let mut compilation = driver::emit(file.source(), stage, options);
+            (files::report(&mut compilation)?.into(), compilation.headers())
+        }
+        None => {
+            let mut compilation = driver::compile(file.source(), options);
+            (files::report(&mut compilation)?.elf(), compilation.headers())
+        }
     })
 }
 
@@ -75,11 +93,11 @@ fn link(build: &Build, options: &Options) -> Result<()> {
         } else {
             let file = SourceFile::read(path, build.compile.language)?;
             has_toy |= file.language == Language::Toy;
+            let (object, headers) = translate(&file, None, options)?;
+            files::refuse_to_overwrite(&output, &headers)?;
+            build.dependencies.write(path, &headers, &output)?;
             let name = path.with_extension("o");
-            inputs.push(linker.add_file(
-                name.file_name().unwrap_or_default(),
-                &translate(&file, None, options)?,
-            )?);
+            inputs.push(linker.add_file(name.file_name().unwrap_or_default(), &object)?);
         }
     }
     let flags = build.compile.linker_flags();

@@ -56,6 +56,13 @@ pub fn read_text(path: &Path) -> io::Result<String> {
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
+/// For `#include`, which tries several places.
+pub fn read_header(path: &str) -> std::result::Result<Option<String>, String> {
+    let path = Path::new(".").join(path);
+    let text = path.is_file().then(|| read_text(&path)).transpose();
+    text.map_err(|error| format!("cannot read this header: {error}"))
+}
+
 /// Shows the diagnostics and any remarks, and fails if there were errors.
 pub fn report<T>(compilation: &mut Compilation<T>) -> Result<T> {
     let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();

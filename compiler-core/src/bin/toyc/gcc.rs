@@ -61,7 +61,9 @@ impl Linker {
         if with_toy_runtime {
             gcc.arg(self.toy_runtime()?);
         }
-        run(gcc.args(flags).arg("-o").arg(std::path::absolute(output)?))
+        // gcc folds `sqrt(2)` and inlines `fabs`, so programs that it links without -lm may need it.
+        gcc.args(flags).args(["-Wl,--as-needed", "-lm"]);
+        run(gcc.arg("-o").arg(std::path::absolute(output)?))
     }
 
     fn toy_runtime(&self) -> Result<PathBuf> {

@@ -2,12 +2,13 @@
 //! earlier ones (C17 6.2.2, 6.7 and 6.9.2).
 
 use super::Checker;
-use super::derive::Parameters;
+use super::derive::{Parameters, too_large};
 use super::scope::Meaning;
+use crate::c::limits::MAX_OBJECT_BYTES;
 use crate::c::name::Name;
 use crate::c::token::Extent;
 use crate::c::tree::{
-    Attributes, Definition, Global, GlobalData, Linkage, Local, LocalData, Program,
+    Attributes, Definition, Expression, Global, GlobalData, Linkage, Local, LocalData, Program,
 };
 use crate::c::types::{Length, Qualifiers, Type, TypeKind};
 
@@ -283,8 +284,12 @@ impl Checker<'_> {
         Declared::Local(local)
     }
 
+    /// Whether there can be an object of this type. A larger type may still be pointed to.
     pub(super) fn require_complete(&mut self, name: Name, ty: Type, extent: Extent) -> bool {
-        if self.types().is_complete(ty) {
+        if self.types().size(ty) > Some(MAX_OBJECT_BYTES) {
+            self.error(extent, too_large());
+            return false;
+        } else if self.types().is_complete(ty) {
             return true;
         }
         let subject =
@@ -355,11 +360,7 @@ impl Checker<'_> {
         self.new_local(Name::NONE, ty, extent)
     }
 
-    pub fn static_assertion(
-        &mut self,
-        condition: crate::c::tree::Expression,
-        message: Option<Extent>,
-    ) {
+    pub fn static_assertion(&mut self, condition: Expression, message: Option<Extent>) {
         if self.integer_constant(condition, "the condition of a static assertion") == Some(0) {
             let words = message.iter().flat_map(|extent| extent.first..=extent.last);
             let words: String = words

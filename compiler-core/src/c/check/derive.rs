@@ -61,7 +61,7 @@ impl Checker<'_> {
             format!("this type is nested more than {MAX_NESTING} deep")
         } else if complexity.parts > MAX_TYPE_PARTS {
             format!("this type has more than the limit of {MAX_TYPE_PARTS} parts")
-        } else if self.types().size(ty).is_some_and(|size| size > MAX_OBJECT_BYTES) {
+        } else if self.types().size(ty).is_some_and(|size| size > i64::MAX as u64) {
             too_large()
         } else {
             return ty;
@@ -107,10 +107,8 @@ impl Checker<'_> {
             Some(Constant::Integer(..0)) if self.types().underlying(ty).is_signed() => {
                 self.error(extent, "the length of this array is negative");
             }
-            Some(Constant::Integer(count)) if count as u64 > MAX_OBJECT_BYTES => {
-                self.error(extent, too_large())
-            }
-            Some(Constant::Integer(count)) => return Some(Length::Fixed(count as u32)),
+            Some(Constant::Integer(..0)) => self.error(extent, too_large()),
+            Some(Constant::Integer(count)) => return Some(Length::Fixed(count as u64)),
             _ if self.function.is_none() && self.prototype_depth == 0 => {
                 self.integer_constant(written, "outside a function, the length of an array");
             }

@@ -98,7 +98,7 @@ impl Checker<'_> {
     ) -> Expression {
         let unit = literal::unit_bytes(element);
         bytes.resize(bytes.len() + unit, 0);
-        let ty = self.program.types.array_of(element, Length::Fixed((bytes.len() / unit) as u32));
+        let ty = self.program.types.array_of(element, Length::Fixed((bytes.len() / unit) as u64));
         let global = self.new_global(Name::NONE, ty, Linkage::None, extent);
         self.program.globals[global].definition = Definition::String(bytes.into());
         self.global_reference(global, extent)
@@ -171,7 +171,7 @@ impl Checker<'_> {
             && let Kind::Local(_) | Kind::Global(_) = self.program[array].kind
             && let TypeKind::Array(ty, Length::Fixed(length)) = self.types().kind(self.ty(array))
             && ty == self.ty(element)
-            && !(0..length.into()).contains(&index)
+            && index as u64 >= length
             && !self.tokens.is_from_macro(self.extent(element))
         {
             let elements = crate::c::count(length as usize, "element");

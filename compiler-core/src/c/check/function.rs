@@ -10,7 +10,7 @@ use super::statement::{Barrier, Enclosing, NamedLabel};
 use crate::c::name::Name;
 use crate::c::token::Extent;
 use crate::c::tree::{Definition, Expression, FunctionBody, Global, Label, Local, Statement};
-use crate::c::types::Type;
+use crate::c::types::{SignatureData, Type};
 
 pub struct FunctionState {
     pub global: Global,
@@ -53,14 +53,22 @@ impl Checker<'_> {
     pub fn open_function(
         &mut self,
         specifiers: &Specifiers,
-        declarator: &Declarator,
+        mut declarator: Declarator,
         parameters: Parameters,
     ) {
-        let &Declarator { name, ty, extent, .. } = declarator;
+        let Declarator { name, ty, extent, .. } = declarator;
+        // After a prototype, a K&R definition is checked against it parameter by parameter.
+        if let Some(earlier) =
+            self.linked[name].and_then(|earlier| self.types().signature(self.program[earlier].ty))
+            && let Some(own) = self.types().signature(ty).filter(|own| !own.has_prototype)
+        {
+            let signature = SignatureData { result: own.result, ..earlier.clone() };
+            declarator.ty = self.program.types.function(signature);
+        }
         if !matches!(specifiers.storage, Storage::None | Storage::Static | Storage::Extern) {
             self.error(specifiers.extent, "a function can only be `static` or `extern`");
         }
-        let global = self.declare_function(specifiers, declarator);
+        let global = self.declare_function(specifiers, &declarator);
         match self.program[global].definition {
             Definition::Elsewhere => self.define(global, extent),
             _ => self.report_redefinition(global, extent),

@@ -63,7 +63,7 @@ impl Frame {
         match types.kind(self.object.ty) {
             TypeKind::Invalid => Some(self.object),
             _ if self.is_whole => (self.next == 0).then_some(self.object),
-            TypeKind::Array(_, Length::Fixed(length)) if self.next >= length.into() => None,
+            TypeKind::Array(_, Length::Fixed(length)) if self.next >= length => None,
             TypeKind::Array(element, _) => {
                 Some(part(element, self.next * types.size(element).unwrap_or(0), None))
             }
@@ -128,9 +128,11 @@ impl Checker<'_> {
             Declared::Static(global) => (self.program[global].name, self.program[global].ty),
             Declared::Other => (Name::NONE, Type::INVALID),
         };
-        if self.types().is_variable_array(ty)
-            || !self.types().is_array(ty) && !self.require_complete(name, ty, extent)
-        {
+        let sized = match self.types().kind(ty) {
+            TypeKind::Array(element, Length::Unknown) => element,
+            _ => ty,
+        };
+        if self.types().is_variable_array(sized) || !self.require_complete(name, sized, extent) {
             ty = Type::INVALID;
         }
         let is_static = matches!(declared, Declared::Static(_));
@@ -156,11 +158,8 @@ impl Checker<'_> {
         self.in_static_initializer = walk.was_static;
         let mut ty = walk.frames[0].object.ty;
         if let TypeKind::Array(element, Length::Unknown) = self.types().kind(ty) {
-            let array = self
-                .program
-                .types
-                .array_of(element, Length::Fixed(walk.length.try_into().unwrap_or(u32::MAX)));
-            ty = self.limit_complexity(array, extent);
+            ty = self.program.types.array_of(element, Length::Fixed(walk.length));
+            self.require_complete(Name::NONE, ty, extent);
         } else if walk.end > MAX_OBJECT_BYTES {
             self.error(extent, too_large());
         } else if !walk.is_static
@@ -222,6 +221,10 @@ impl Checker<'_> {
             let may_enter = is_aggregate && walk.frames.len() > 1 && !self.is_invalid(value);
             if self.is_string_for(part.ty, value) {
                 self.add_string(walk, part, value);
+            } else if self.program.string_bytes(value).is_some()
+                && matches!(self.types().kind(part.ty), TypeKind::Array(element, _) if self.types().is_integer(element))
+            {
+                self.error(extent, format!("this string cannot initialize {}", self.show(part.ty)));
             } else if may_enter
                 && (self.types().is_array(part.ty)
                     || self.ty(value).unqualified() != part.ty.unqualified())
@@ -270,12 +273,12 @@ impl Checker<'_> {
             );
         }
         if array.ty == walk.frames[0].object.ty {
-            walk.length = needed.into();
+            walk.length = needed;
         }
         walk.clear(array);
         let ty = if room.is_some() { array.ty } else { self.ty(string) };
         walk.add(Element { ty, value: Some(string), ..array }, self.types());
-        room.unwrap_or(needed).into()
+        room.unwrap_or(needed)
     }
 
     fn add_value(&mut self, walk: &mut Walk, part: Element, value: Expression) {
@@ -366,11 +369,8 @@ impl Checker<'_> {
         let low = self.integer_constant(low, "an index in an initializer");
         let high =
             high.map_or(low, |high| self.integer_constant(high, "an index in an initializer"));
-        let limit = if let Length::Fixed(length) = length {
-            length.into()
-        } else {
-            MAX_OBJECT_BYTES as i64
-        };
+        let limit =
+            if let Length::Fixed(length) = length { length } else { MAX_OBJECT_BYTES } as i64;
         match low.zip(high) {
             Some((low, high)) if 0 <= low && low <= high && high < limit => {
                 walk.top().next = low as u64;

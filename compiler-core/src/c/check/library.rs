@@ -10,7 +10,7 @@ use crate::c::preprocess::{BUNDLED_HEADERS, preprocess};
 use crate::c::token::{TokenKind, Tokens};
 use crate::c::tree::{Attributes, Global, Program};
 use crate::c::types::{Type, TypeKind};
-use crate::c::{Input, NoFiles, Options, parse};
+use crate::c::{Input, Options, parse};
 use crate::source::{Diagnostics, SourceMap, Span};
 
 #[derive(Default)]
@@ -38,12 +38,7 @@ impl Library {
         let (mut sources, mut diagnostics) = (SourceMap::default(), Diagnostics::default());
         let file = sources.add("", &text).ok()?;
         let unit = preprocess(
-            &mut Input {
-                file,
-                sources: &mut sources,
-                options: &Options::default(),
-                files: &NoFiles,
-            },
+            &mut Input { file, sources: &mut sources, options: &Options::default() },
             &mut diagnostics,
         )?;
         let checker = parse::parse(&unit, &mut diagnostics);

@@ -84,7 +84,7 @@ impl Checker<'_> {
         let types = &mut self.program.types;
         self.va_list_record =
             types.new_record(names.find(Names::VA_LIST_TAG).unwrap_or_default(), false);
-        let ty = types.array_of(Type::LONG, Length::Fixed(va_list::SIZE as u32 / 8));
+        let ty = types.array_of(Type::LONG, Length::Fixed(va_list::SIZE / 8));
         let fields = MemberDeclaration {
             name: Name::NONE,
             ty,

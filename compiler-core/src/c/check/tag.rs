@@ -160,7 +160,11 @@ impl Checker<'_> {
             let message = format!("there are two members named `{}`", self.text(later.name));
             self.clash(later.extent, message, earlier.extent, "the first is here");
         }
-        self.limit_complexity(ty, extent)
+        if self.require_complete(Name::NONE, ty, extent) {
+            self.limit_complexity(ty, extent)
+        } else {
+            Type::INVALID
+        }
     }
 
     pub fn enumerator(&mut self, builder: &mut EnumBuilder, at: u32, written: Option<Expression>) {

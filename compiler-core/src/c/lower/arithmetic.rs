@@ -127,7 +127,7 @@ impl Lowerer<'_, '_> {
                 (element, self.load(place, Type::LONG, span))
             }
             (None, TypeKind::Array(element, Length::Fixed(length))) => {
-                (element, self.builder.constant(ir::Type::I64, length.into()))
+                (element, self.builder.constant(ir::Type::I64, length as i64))
             }
             _ => return self.builder.constant(ir::Type::I64, self.size(ty) as i64),
         };

@@ -39,7 +39,7 @@ impl Parser<'_> {
         if let Some(parameters) =
             declarator.parameters.take_if(|parameters| self.starts_body(parameters))
         {
-            return self.function_definition(&specifiers, &declarator, *parameters);
+            return self.function_definition(&specifiers, declarator, *parameters);
         }
         loop {
             self.init_declarator(&specifiers, declarator, statements)?;
@@ -120,7 +120,7 @@ impl Parser<'_> {
     fn function_definition(
         &mut self,
         specifiers: &Specifiers,
-        declarator: &Declarator,
+        declarator: Declarator,
         mut parameters: Parameters,
     ) -> Parsed<()> {
         if !self.check.is_at_file_scope() {

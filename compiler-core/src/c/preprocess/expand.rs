@@ -241,11 +241,16 @@ impl Preprocessor<'_> {
         // Whether a `##` stands before this token, and whether its left operand gave any token.
         let (mut is_after_paste, mut has_left) = (false, false);
         let mut optional_start = 0;
+        // The space before something that gave no tokens goes to the next.
+        let mut space = 0;
         let mut body = definition.body.iter();
         self.work += 2 + definition.body.len();
         while let Some(&token) = body.next() {
             let mut pastes_next = token.has(Token::PASTES_NEXT);
-            let flags = token.flags & Token::AFTER_SPACE;
+            if !is_after_paste {
+                space |= token.flags & Token::AFTER_SPACE;
+            }
+            let mut flags = space;
             let copy = Token { flags, expansion: expansion.into(), ..token };
             let start = self.pending.len();
             match token.kind {
@@ -259,8 +264,9 @@ impl Preprocessor<'_> {
                     // In `, ## __VA_ARGS__` nothing is pasted, and the comma goes if it is the last.
                     if is_rest && has_left && self.pending[start - 1].kind == TokenKind::Comma {
                         has_left = false;
-                        if range.is_empty() {
-                            self.pending.pop();
+                        match self.arguments[range.clone()].first() {
+                            Some(first) => flags = first.flags,
+                            None => _ = self.pending.pop(),
                         }
                     }
                     self.work += range.len();
@@ -294,6 +300,7 @@ impl Preprocessor<'_> {
             }
             has_left = pastes_next && (has_left || has_tokens);
             is_after_paste = pastes_next;
+            space = if has_tokens { 0 } else { space };
         }
     }
 

@@ -173,7 +173,8 @@ impl Preprocessor<'_> {
         let added = if is_bundled(path) {
             headers::text(name).map(|text| self.sources.add(path, text))
         } else {
-            self.files.read(path)?.map(|text| self.sources.add(path, &text))
+            let text = self.options.read_file.map_or(Ok(None), |read_file| read_file(path))?;
+            text.map(|text| self.sources.add(path, &text))
         };
         let file = added.transpose().map_err(|error| error.to_string())?;
         Ok(file.map(|file| Header {

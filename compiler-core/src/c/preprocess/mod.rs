@@ -26,7 +26,7 @@ pub use self::print::{list_tokens, print_source};
 use super::limits::MAX_TOKENS;
 use super::name::Name;
 use super::token::{Token, TokenKind, Tokens};
-use super::{Files, Input, MacroOption, Options};
+use super::{Input, MacroOption, Options};
 use crate::source::{Diagnostic, Diagnostics, SourceMap, Span};
 
 pub struct Preprocessed {
@@ -37,12 +37,11 @@ pub struct Preprocessed {
 
 /// Gives `None` after an error that makes the rest of the text meaningless.
 pub fn preprocess(input: &mut Input, diagnostics: &mut Diagnostics) -> Option<Preprocessed> {
-    let &mut Input { file, ref mut sources, options, files } = input;
+    let &mut Input { file, ref mut sources, options } = input;
     let end = sources.file(file).span().after();
     let mut preprocessor = Preprocessor {
         sources,
         options,
-        files,
         diagnostics,
         output: Tokens::default(),
         end,
@@ -91,7 +90,6 @@ fn prelude(options: &Options) -> String {
 struct Preprocessor<'a> {
     sources: &'a mut SourceMap,
     options: &'a Options,
-    files: &'a dyn Files,
     diagnostics: &'a mut Diagnostics,
     output: Tokens,
     /// The end of the main file.

@@ -1,10 +1,8 @@
 //! The preprocessor's output as text: `-E`, and the list of tokens.
 
-use std::fmt::Write;
-
 use crate::c::token::{Token, TokenKind, Tokens};
 use crate::c::{is_bundled, lexer};
-use crate::source::SourceMap;
+use crate::source::{SourceMap, token_table};
 
 /// C that compiles to the same program, with the lines and indentation of the original.
 pub fn print_source(tokens: &Tokens, sources: &SourceMap) -> String {
@@ -54,23 +52,18 @@ fn would_merge(left: &str, right: &str) -> bool {
 
 /// A line for each token, but for those of the bundled headers: its place, kind and spelling.
 pub fn list_tokens(tokens: &Tokens, sources: &SourceMap) -> String {
-    let mut text = String::new();
-    for &token in &tokens.list[..tokens.list.len() - 1] {
-        let start = tokens.visible_span(token).start;
-        if is_bundled(&sources.file(sources.file_at(start)).name) {
-            continue;
-        }
-        let kind = match token.kind {
-            TokenKind::Identifier => "identifier",
-            TokenKind::Number => "number",
-            TokenKind::Character => "character",
+    let rows = tokens.list.iter().filter_map(|&token| {
+        let class = match token.kind {
+            TokenKind::End => return None,
+            TokenKind::Identifier => "name",
+            TokenKind::Number | TokenKind::Character => "number",
             TokenKind::String => "string",
             _ if token.text.keyword().is_some() => "keyword",
-            _ => "punctuator",
+            _ => "symbol",
         };
-        let location = sources.locate(start);
-        let place = format!("{}:{}", location.line, location.column);
-        _ = writeln!(text, "{place:<8} {kind:<11} {}", token.spelling(&tokens.names));
-    }
-    text
+        let span = tokens.visible_span(token);
+        let is_shown = !is_bundled(&sources.file(sources.file_at(span.start)).name);
+        is_shown.then(|| (span, class, token.spelling(&tokens.names)))
+    });
+    token_table(sources, rows)
 }

@@ -57,7 +57,7 @@ pub enum TypeKind {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Length {
-    Fixed(u32),
+    Fixed(u64),
     Unknown,
     /// Held by a hidden variable, which is assigned where the type is written.
     Variable(Local),
@@ -252,9 +252,7 @@ impl Types {
 
     pub fn array_of(&mut self, element: Type, length: Length) -> Type {
         let size = match length {
-            Length::Fixed(count) => {
-                self.size(element).map(|size| size.saturating_mul(count.into()))
-            }
+            Length::Fixed(count) => self.size(element).map(|size| size.saturating_mul(count)),
             _ => None,
         };
         self.intern(TypeKind::Array(element, length), size, &[element])
@@ -447,7 +445,7 @@ impl Types {
         match self.kind(ty) {
             TypeKind::Record(record) => self.records[record].shape,
             TypeKind::Array(element, length) => {
-                let count = if let Length::Fixed(count) = length { count.into() } else { 0 };
+                let count = if let Length::Fixed(count) = length { count } else { 0 };
                 self.shape(element).repeated(self.size(element).unwrap_or(0), count)
             }
             TypeKind::Floating if size == 16 => Shape::scalar(Class::X87, size),
