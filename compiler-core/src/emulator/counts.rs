@@ -1,7 +1,5 @@
 //! How often each instruction ran, and the totals that follow from that.
 
-use std::ops::Range;
-
 use iced_x86::{FlowControl, InstructionInfoFactory, OpAccess};
 
 /// Totals for a run so far.
@@ -52,11 +50,16 @@ impl Profile {
         Profile { differences: vec![0; instructions + 1] }
     }
 
-    /// Notes that the instructions with these numbers ran once more.
+    /// Notes that a straight run starts with this instruction.
     #[inline(always)]
-    pub fn record(&mut self, numbers: Range<usize>) {
-        self.differences[numbers.start] += 1;
-        self.differences[numbers.end] -= 1;
+    pub fn enter(&mut self, number: usize) {
+        self.differences[number] += 1;
+    }
+
+    /// Notes that it ends before this one.
+    #[inline(always)]
+    pub fn leave(&mut self, number: usize) {
+        self.differences[number] -= 1;
     }
 
     /// By instruction number.

@@ -100,8 +100,8 @@ impl Cpu {
     }
 
     #[inline(always)]
-    pub fn address(&self, address: Address) -> u64 {
-        let Address { base, index, scale, displacement } = address;
+    pub fn address(&self, address: &Address) -> u64 {
+        let Address { base, index, scale, displacement } = *address;
         let scaled = self[index].wrapping_mul(scale.into());
         self[base].wrapping_add_signed(displacement.into()).wrapping_add(scaled)
     }

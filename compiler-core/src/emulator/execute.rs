@@ -42,10 +42,10 @@ impl Execution<'_> {
             }
             Action::MoveIf(condition) => {
                 let (old, new) = (self.read(target)?, self.read(source)?);
-                self.write(target, if self.cpu.flags.satisfy(condition) { new } else { old })?;
+                self.write(target, if self.cpu.flags.satisfy(&condition) { new } else { old })?;
             }
             Action::SetIf(condition) => {
-                self.write(target, self.cpu.flags.satisfy(condition).into())?;
+                self.write(target, self.cpu.flags.satisfy(&condition).into())?;
             }
             Action::LoadAddress => {
                 if let Operand::Memory(address, _) = source {
@@ -99,7 +99,7 @@ impl Execution<'_> {
                 self.write(target, value)?;
             }
             Action::Leave => self.cpu.leave(self.memory)?,
-            Action::JumpIf(condition) if !self.cpu.flags.satisfy(condition) => {}
+            Action::JumpIf(condition) if !self.cpu.flags.satisfy(&condition) => {}
             Action::Jump | Action::JumpIf(_) => return self.read(target),
             Action::Call => {
                 let callee = self.read(target)?;
@@ -205,7 +205,7 @@ impl Execution<'_> {
     }
 
     fn address(&self, address: Address) -> u64 {
-        let full = self.cpu.address(address).wrapping_add(self.instruction.far_displacement);
+        let full = self.cpu.address(&address).wrapping_add(self.instruction.far_displacement);
         self.instruction.address_width.truncate(full)
     }
 

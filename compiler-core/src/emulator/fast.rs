@@ -27,68 +27,79 @@ pub fn run(
     budget: usize,
 ) -> usize {
     let Some(start) = code.number_at(cpu.rip) else { return 0 };
-    let mut core = Core { cpu, memory };
-    let (mut start, mut remaining) = (start as usize, budget);
-    loop {
-        let end = code.operations.len().min(start + remaining);
-        let mut operations = code.operations[start..end].iter();
-        let target = core.run_straight(code, &mut operations, end);
-        let stop = end - operations.len() - usize::from(target.is_none());
-        profile.record(start..stop);
-        remaining -= stop - start;
-        match target {
-            Some(target) if target != OUT_OF_BUDGET => start = target as usize,
-            _ => {
-                core.cpu.rip = code.address_of(stop);
-                return budget - remaining;
-            }
-        }
-    }
+    let mut core = Core { code, cpu, memory, profile, operations: [].iter(), end: 0, limit: 0 };
+    core.enter(start as usize, budget);
+    let was_refused = core.execute_all().is_none();
+    let stop = core.position() - usize::from(was_refused);
+    core.profile.leave(stop);
+    core.cpu.rip = code.address_of(stop);
+    budget - (core.limit - stop)
 }
 
-const OUT_OF_BUDGET: u32 = u32::MAX;
-
 struct Core<'machine> {
+    code: &'machine Code,
     cpu: &'machine mut Cpu,
     memory: &'machine mut Memory,
+    profile: &'machine mut Profile,
+    /// What lies ahead if no jump is taken.
+    operations: std::slice::Iter<'machine, Operation>,
+    /// The number of the instruction after `operations`.
+    end: usize,
+    /// The number at which the budget would be spent, which may be past the end of the code.
+    limit: usize,
 }
 
 impl Core<'_> {
-    /// Executes `operations`, which end at number `end`, until one jumps, and returns its target.
-    /// `None` means that the last operation taken was not executed and has changed nothing.
+    /// The number of the next instruction.
     #[inline(always)]
-    fn run_straight(
-        &mut self,
-        code: &Code,
-        operations: &mut std::slice::Iter<Operation>,
-        end: usize,
-    ) -> Option<u32> {
+    fn position(&self) -> usize {
+        self.end - self.operations.len()
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, start: usize, budget: usize) {
+        self.profile.enter(start);
+        self.limit = start + budget;
+        self.end = self.limit.min(self.code.operations.len());
+        self.operations = self.code.operations[start..self.end].iter();
+    }
+
+    #[inline(always)]
+    fn jump(&mut self, target: u32) {
+        let position = self.position();
+        self.profile.leave(position);
+        self.enter(target as usize, self.limit - position);
+    }
+
+    /// Runs until the budget is spent. `None` means that the last operation taken was refused,
+    /// and has changed nothing.
+    #[inline(always)]
+    fn execute_all(&mut self) -> Option<()> {
         use Operation as Op;
         // A comparison does the conditional jump that follows it, while its operands are at hand.
         macro_rules! compare {
             ($operation:expr, $width:expr, $left:expr, $right:expr) => {{
                 let (left, right) = ($left, $right);
                 $operation.apply(&mut self.cpu.flags, $width, left, right);
-                if let [Op::JumpIf(condition, target), ..] = *operations.as_slice() {
-                    operations.next();
+                if let [Op::JumpIf(ref condition, target), ..] = *self.operations.as_slice() {
+                    self.operations.next();
                     if self.cpu.flags.satisfy(condition) {
-                        return Some(target);
+                        self.jump(target);
                     }
                 }
             }};
         }
-        loop {
-            let Some(operation) = operations.next() else { return Some(OUT_OF_BUDGET) };
+        while let Some(operation) = self.operations.next() {
             match *operation {
                 Op::Nothing => {}
                 Op::Move32(to, from) => self.cpu.set(to, Dword, self.cpu[from]),
                 Op::Move64(to, from) => self.cpu[to] = self.cpu[from],
                 Op::MoveConstant(to, value) => self.cpu[to] = value,
-                Op::MoveIf(to, from, condition, width) => {
+                Op::MoveIf(to, from, ref condition, width) => {
                     let chosen = if self.cpu.flags.satisfy(condition) { from } else { to };
                     self.cpu[to] = width.truncate(self.cpu[chosen]);
                 }
-                Op::SetIf(to, condition) => {
+                Op::SetIf(to, ref condition) => {
                     self.cpu.set(to, Byte, self.cpu.flags.satisfy(condition).into());
                 }
                 Op::SignExtend(to, from, size, width) => {
@@ -96,62 +107,80 @@ impl Core<'_> {
                 }
                 Op::SignExtend32(to, from) => self.extend(to, Qword, Dword, self.cpu[from]),
                 Op::ZeroExtend(to, from, size) => self.cpu[to] = size.truncate(self.cpu[from]),
-                Op::LoadAddress32(to, from) => self.cpu.set(to, Dword, self.cpu.address(from)),
-                Op::LoadAddress64(to, from) => self.cpu[to] = self.cpu.address(from),
-                Op::Load8(to, from) => self.cpu[to] = self.load(Byte, from)?,
-                Op::Load16(to, from) => self.cpu[to] = self.load(Word, from)?,
-                Op::Load32(to, from) => self.cpu[to] = self.load(Dword, from)?,
-                Op::Load64(to, from) => self.cpu[to] = self.load(Qword, from)?,
-                Op::LoadSigned8(to, from, width) => {
+                Op::LoadAddress32(to, ref from) => self.cpu.set(to, Dword, self.cpu.address(from)),
+                Op::LoadAddress64(to, ref from) => self.cpu[to] = self.cpu.address(from),
+                Op::Load8(to, ref from) => self.cpu[to] = self.load(Byte, from)?,
+                Op::Load16(to, ref from) => self.cpu[to] = self.load(Word, from)?,
+                Op::Load32(to, ref from) => self.cpu[to] = self.load(Dword, from)?,
+                Op::Load64(to, ref from) => self.cpu[to] = self.load(Qword, from)?,
+                Op::LoadSigned8(to, ref from, width) => {
                     self.extend(to, width, Byte, self.load(Byte, from)?)
                 }
-                Op::LoadSigned16(to, from, width) => {
+                Op::LoadSigned16(to, ref from, width) => {
                     self.extend(to, width, Word, self.load(Word, from)?)
                 }
-                Op::LoadSigned32(to, from) => {
+                Op::LoadSigned32(to, ref from) => {
                     self.extend(to, Qword, Dword, self.load(Dword, from)?)
                 }
-                Op::Store8(to, from) => self.store(Byte, to, self.value(from))?,
-                Op::Store16(to, from) => self.store(Word, to, self.value(from))?,
-                Op::Store32(to, from) => self.store(Dword, to, self.value(from))?,
-                Op::Store64(to, from) => self.store(Qword, to, self.value(from))?,
+                Op::LoadNear32(to, base, by) => {
+                    self.cpu[to] = Dword.load(self.memory, self.near(base, by)).ok()?
+                }
+                Op::LoadNear64(to, base, by) => {
+                    self.cpu[to] = Qword.load(self.memory, self.near(base, by)).ok()?
+                }
+                Op::StoreNear32(base, from, by) => {
+                    Dword.store(self.memory, self.near(base, by), self.cpu[from]).ok()?
+                }
+                Op::StoreNear64(base, from, by) => {
+                    Qword.store(self.memory, self.near(base, by), self.cpu[from]).ok()?
+                }
+                Op::Store8(ref to, ref from) => self.store(Byte, to, self.value(from))?,
+                Op::Store16(ref to, ref from) => self.store(Word, to, self.value(from))?,
+                Op::Store32(ref to, ref from) => self.store(Dword, to, self.value(from))?,
+                Op::Store64(ref to, ref from) => self.store(Qword, to, self.value(from))?,
 
-                Op::Add32(to, from) => self.update(Add, Dword, to, self.value(from)),
-                Op::Add64(to, from) => self.update(Add, Qword, to, self.value(from)),
-                Op::Subtract32(to, from) => self.update(Subtract, Dword, to, self.value(from)),
-                Op::Subtract64(to, from) => self.update(Subtract, Qword, to, self.value(from)),
-                Op::And32(to, from) => self.update(And, Dword, to, self.value(from)),
-                Op::And64(to, from) => self.update(And, Qword, to, self.value(from)),
-                Op::Or32(to, from) => self.update(Or, Dword, to, self.value(from)),
-                Op::Or64(to, from) => self.update(Or, Qword, to, self.value(from)),
-                Op::Xor32(to, from) => self.update(Xor, Dword, to, self.value(from)),
-                Op::Xor64(to, from) => self.update(Xor, Qword, to, self.value(from)),
-                Op::ShiftLeft32(to, by) => self.update(ShiftLeft, Dword, to, self.value(by)),
-                Op::ShiftLeft64(to, by) => self.update(ShiftLeft, Qword, to, self.value(by)),
-                Op::ShiftRight32(to, by) => self.update(ShiftRight, Dword, to, self.value(by)),
-                Op::ShiftRight64(to, by) => self.update(ShiftRight, Qword, to, self.value(by)),
-                Op::ShiftRightSigned32(to, by) => {
+                Op::Add32(to, ref from) => self.update(Add, Dword, to, self.value(from)),
+                Op::Add64(to, ref from) => self.update(Add, Qword, to, self.value(from)),
+                Op::Subtract32(to, ref from) => self.update(Subtract, Dword, to, self.value(from)),
+                Op::Subtract64(to, ref from) => self.update(Subtract, Qword, to, self.value(from)),
+                Op::And32(to, ref from) => self.update(And, Dword, to, self.value(from)),
+                Op::And64(to, ref from) => self.update(And, Qword, to, self.value(from)),
+                Op::Or32(to, ref from) => self.update(Or, Dword, to, self.value(from)),
+                Op::Or64(to, ref from) => self.update(Or, Qword, to, self.value(from)),
+                Op::Xor32(to, ref from) => self.update(Xor, Dword, to, self.value(from)),
+                Op::Xor64(to, ref from) => self.update(Xor, Qword, to, self.value(from)),
+                Op::ShiftLeft32(to, ref by) => self.update(ShiftLeft, Dword, to, self.value(by)),
+                Op::ShiftLeft64(to, ref by) => self.update(ShiftLeft, Qword, to, self.value(by)),
+                Op::ShiftRight32(to, ref by) => self.update(ShiftRight, Dword, to, self.value(by)),
+                Op::ShiftRight64(to, ref by) => self.update(ShiftRight, Qword, to, self.value(by)),
+                Op::ShiftRightSigned32(to, ref by) => {
                     self.update(ShiftRightSigned, Dword, to, self.value(by))
                 }
-                Op::ShiftRightSigned64(to, by) => {
+                Op::ShiftRightSigned64(to, ref by) => {
                     self.update(ShiftRightSigned, Qword, to, self.value(by))
                 }
-                Op::RotateLeft32(to, by) => self.update(RotateLeft, Dword, to, self.value(by)),
-                Op::Multiply32(to, from, by) => self.multiply(Dword, to, from, by),
-                Op::Multiply64(to, from, by) => self.multiply(Qword, to, from, by),
-                Op::AddLoad32(to, from) => self.update(Add, Dword, to, self.load(Dword, from)?),
-                Op::AddLoad64(to, from) => self.update(Add, Qword, to, self.load(Qword, from)?),
-                Op::AddMemory32(to, from) => self.update_memory32(Add, to, from)?,
-                Op::AddMemory64(to, from) => self.update_memory64(Add, to, from)?,
-                Op::Binary(to, from, kind, width) => self.update(kind, width, to, self.value(from)),
-                Op::BinaryLoad32(to, from, kind) => {
+                Op::RotateLeft32(to, ref by) => self.update(RotateLeft, Dword, to, self.value(by)),
+                Op::Multiply32(to, from, ref by) => self.multiply(Dword, to, from, by),
+                Op::Multiply64(to, from, ref by) => self.multiply(Qword, to, from, by),
+                Op::AddLoad32(to, ref from) => self.update(Add, Dword, to, self.load(Dword, from)?),
+                Op::AddLoad64(to, ref from) => self.update(Add, Qword, to, self.load(Qword, from)?),
+                Op::AddMemory32(ref to, ref from) => self.update_memory32(Add, to, from)?,
+                Op::AddMemory64(ref to, ref from) => self.update_memory64(Add, to, from)?,
+                Op::Binary(to, ref from, kind, width) => {
+                    self.update(kind, width, to, self.value(from))
+                }
+                Op::BinaryLoad32(to, ref from, kind) => {
                     self.update(kind, Dword, to, self.load(Dword, from)?)
                 }
-                Op::BinaryLoad64(to, from, kind) => {
+                Op::BinaryLoad64(to, ref from, kind) => {
                     self.update(kind, Qword, to, self.load(Qword, from)?)
                 }
-                Op::BinaryMemory32(to, from, kind) => self.update_memory32(kind, to, from)?,
-                Op::BinaryMemory64(to, from, kind) => self.update_memory64(kind, to, from)?,
+                Op::BinaryMemory32(ref to, ref from, kind) => {
+                    self.update_memory32(kind, to, from)?
+                }
+                Op::BinaryMemory64(ref to, ref from, kind) => {
+                    self.update_memory64(kind, to, from)?
+                }
                 Op::Unary32(to, kind) => self.unary(kind, Dword, to),
                 Op::Unary64(to, kind) => self.unary(kind, Qword, to),
                 Op::SpreadSign32 => self.cpu.spread_sign(Dword),
@@ -161,68 +190,80 @@ impl Core<'_> {
                     (self.cpu[Register::RAX], self.cpu[Register::RDX]) =
                         integer::multiply_wide(sign, &mut self.cpu.flags, Qword, left, right);
                 }
-                Op::Divide32(by, sign) => self.divide(sign, Dword, by)?,
-                Op::Divide64(by, sign) => self.divide(sign, Qword, by)?,
+                Op::Divide32(by, sign) => self.divide(sign, Dword, self.cpu[by])?,
+                Op::Divide64(by, sign) => self.divide(sign, Qword, self.cpu[by])?,
+                Op::DivideLoad32(ref by, sign) => {
+                    self.divide(sign, Dword, self.load(Dword, by)?)?
+                }
+                Op::DivideLoad64(ref by, sign) => {
+                    self.divide(sign, Qword, self.load(Qword, by)?)?
+                }
 
-                Op::Compare8(left, right) => {
+                Op::Compare8(left, ref right) => {
                     compare!(Subtract, Byte, self.cpu[left], self.value(right))
                 }
-                Op::Compare32(left, right) => {
+                Op::Compare32(left, ref right) => {
                     compare!(Subtract, Dword, self.cpu[left], self.value(right))
                 }
-                Op::Compare64(left, right) => {
+                Op::Compare64(left, ref right) => {
                     compare!(Subtract, Qword, self.cpu[left], self.value(right))
                 }
-                Op::CompareLoad32(left, right) => {
+                Op::CompareLoad32(left, ref right) => {
                     compare!(Subtract, Dword, self.cpu[left], self.load(Dword, right)?)
                 }
-                Op::CompareLoad64(left, right) => {
+                Op::CompareLoad64(left, ref right) => {
                     compare!(Subtract, Qword, self.cpu[left], self.load(Qword, right)?)
                 }
-                Op::CompareMemory8(left, right) => {
+                Op::CompareMemory8(ref left, ref right) => {
                     compare!(Subtract, Byte, self.load(Byte, left)?, self.value(right))
                 }
-                Op::CompareMemory32(left, right) => {
+                Op::CompareMemory32(ref left, ref right) => {
                     compare!(Subtract, Dword, self.load(Dword, left)?, self.value(right))
                 }
-                Op::CompareMemory64(left, right) => {
+                Op::CompareMemory64(ref left, ref right) => {
                     compare!(Subtract, Qword, self.load(Qword, left)?, self.value(right))
                 }
-                Op::Test8(left, right) => compare!(And, Byte, self.cpu[left], self.value(right)),
-                Op::Test32(left, right) => compare!(And, Dword, self.cpu[left], self.value(right)),
-                Op::Test64(left, right) => compare!(And, Qword, self.cpu[left], self.value(right)),
+                Op::Test8(left, ref right) => {
+                    compare!(And, Byte, self.cpu[left], self.value(right))
+                }
+                Op::Test32(left, ref right) => {
+                    compare!(And, Dword, self.cpu[left], self.value(right))
+                }
+                Op::Test64(left, ref right) => {
+                    compare!(And, Qword, self.cpu[left], self.value(right))
+                }
 
-                Op::Push(from) => self.cpu.push(self.memory, self.value(from)).ok()?,
+                Op::Push(ref from) => self.cpu.push(self.memory, self.value(from)).ok()?,
                 Op::Pop(to) => self.cpu[to] = self.cpu.pop(self.memory).ok()?,
-                Op::GrowStack(by) => {
+                Op::GrowStack(ref by) => {
                     self.update(Subtract, Qword, Register::RSP, self.value(by));
                     self.cpu.note_stack_depth();
                 }
                 Op::Leave => self.cpu.leave(self.memory).ok()?,
-                Op::Jump(target) => return Some(target),
-                Op::JumpIf(condition, target) => {
+                Op::Jump(target) => self.jump(target),
+                Op::JumpIf(ref condition, target) => {
                     if self.cpu.flags.satisfy(condition) {
-                        return Some(target);
+                        self.jump(target);
                     }
                 }
-                Op::JumpToRegister(target) => return code.number_at(self.cpu[target]),
-                Op::Call(target, next) => return self.call(target, next),
+                Op::JumpToRegister(target) => self.jump(self.code.number_at(self.cpu[target])?),
+                Op::Call(target, next) => self.call(target, next)?,
                 Op::CallRegister(target, next) => {
-                    return self.call(code.number_at(self.cpu[target])?, next);
+                    self.call(self.code.number_at(self.cpu[target])?, next)?;
                 }
                 Op::Return => {
                     let top = self.cpu[Register::RSP];
-                    let target = code.number_at(self.memory.load_u64(top).ok()?)?;
+                    let target = self.code.number_at(self.memory.load_u64(top).ok()?)?;
                     self.cpu.return_to(top + 8);
-                    return Some(target);
+                    self.jump(target);
                 }
 
                 Op::MoveVector(to, from) => self.cpu.set_vector(to, self.cpu.vector(from)),
-                Op::LoadVector(to, from, alignment) => {
+                Op::LoadVector(to, ref from, alignment) => {
                     let bytes = self.memory.load(self.aligned(from, alignment)?).ok()?;
                     self.cpu.set_vector(to, u128::from_le_bytes(bytes));
                 }
-                Op::StoreVector(to, from, alignment) => {
+                Op::StoreVector(ref to, from, alignment) => {
                     let bytes = self.cpu.vector(from).to_le_bytes();
                     self.memory.store(self.aligned(to, alignment)?, bytes).ok()?;
                 }
@@ -236,10 +277,14 @@ impl Core<'_> {
                 Op::MoveFromVector(to, from, width) => {
                     self.cpu[to] = width.truncate(self.cpu[from])
                 }
-                Op::LoadFloat(to, from) => self.cpu.set_vector(to, self.load(Dword, from)?.into()),
-                Op::LoadDouble(to, from) => self.cpu.set_vector(to, self.load(Qword, from)?.into()),
-                Op::StoreFloat(to, from) => self.store(Dword, to, self.cpu[from])?,
-                Op::StoreDouble(to, from) => self.store(Qword, to, self.cpu[from])?,
+                Op::LoadFloat(to, ref from) => {
+                    self.cpu.set_vector(to, self.load(Dword, from)?.into())
+                }
+                Op::LoadDouble(to, ref from) => {
+                    self.cpu.set_vector(to, self.load(Qword, from)?.into())
+                }
+                Op::StoreFloat(ref to, from) => self.store(Dword, to, self.cpu[from])?,
+                Op::StoreDouble(ref to, from) => self.store(Qword, to, self.cpu[from])?,
                 Op::AddDouble(to, from) => self.scalar(Arithmetic::Add, Double, to, self.cpu[from]),
                 Op::SubtractDouble(to, from) => {
                     self.scalar(Arithmetic::Subtract, Double, to, self.cpu[from])
@@ -248,11 +293,11 @@ impl Core<'_> {
                     self.scalar(Arithmetic::Multiply, Double, to, self.cpu[from])
                 }
                 Op::Double(to, from, kind) => self.scalar(kind, Double, to, self.cpu[from]),
-                Op::DoubleLoad(to, from, kind) => {
+                Op::DoubleLoad(to, ref from, kind) => {
                     self.scalar(kind, Double, to, self.load(Qword, from)?)
                 }
                 Op::Float(to, from, kind) => self.scalar(kind, Single, to, self.cpu[from]),
-                Op::FloatLoad(to, from, kind) => {
+                Op::FloatLoad(to, ref from, kind) => {
                     self.scalar(kind, Single, to, self.load(Dword, from)?)
                 }
                 Op::CompareScalar(left, right, precision) => {
@@ -268,31 +313,37 @@ impl Core<'_> {
                 }
 
                 Op::General => {
-                    let instruction = &code.instructions[end - operations.len() - 1];
+                    let instruction = &self.code.instructions[self.position() - 1];
                     execute(self.cpu, self.memory, instruction).ok()?;
                 }
                 Op::Unusual => return None,
             }
         }
+        Some(())
     }
 
     #[inline(always)]
-    fn value(&self, source: Source) -> u64 {
+    fn value(&self, source: &Source) -> u64 {
         self.cpu[source.register].wrapping_add_signed(source.immediate.into())
     }
 
     #[inline(always)]
-    fn load(&self, width: Width, address: Address) -> Option<u64> {
+    fn near(&self, base: Register, displacement: i32) -> u64 {
+        self.cpu[base].wrapping_add_signed(displacement.into())
+    }
+
+    #[inline(always)]
+    fn load(&self, width: Width, address: &Address) -> Option<u64> {
         width.load(self.memory, self.cpu.address(address)).ok()
     }
 
     #[inline(always)]
-    fn store(&mut self, width: Width, address: Address, value: u64) -> Option<()> {
+    fn store(&mut self, width: Width, address: &Address, value: u64) -> Option<()> {
         width.store(self.memory, self.cpu.address(address), value).ok()
     }
 
     #[inline(always)]
-    fn aligned(&self, address: Address, alignment: u8) -> Option<u64> {
+    fn aligned(&self, address: &Address, alignment: u8) -> Option<u64> {
         Some(self.cpu.address(address)).filter(|&address| address as u8 & (alignment - 1) == 0)
     }
 
@@ -309,7 +360,12 @@ impl Core<'_> {
     }
 
     #[inline(always)]
-    fn update_memory32(&mut self, operation: Binary, target: Address, from: Source) -> Option<()> {
+    fn update_memory32(
+        &mut self,
+        operation: Binary,
+        target: &Address,
+        from: &Source,
+    ) -> Option<()> {
         let right = self.value(from);
         let cell = self.memory.cell(self.cpu.address(target)).ok()?;
         let left = u32::from_le_bytes(*cell).into();
@@ -318,7 +374,12 @@ impl Core<'_> {
     }
 
     #[inline(always)]
-    fn update_memory64(&mut self, operation: Binary, target: Address, from: Source) -> Option<()> {
+    fn update_memory64(
+        &mut self,
+        operation: Binary,
+        target: &Address,
+        from: &Source,
+    ) -> Option<()> {
         let right = self.value(from);
         let cell = self.memory.cell(self.cpu.address(target)).ok()?;
         let left = u64::from_le_bytes(*cell);
@@ -334,26 +395,26 @@ impl Core<'_> {
     }
 
     #[inline(always)]
-    fn multiply(&mut self, width: Width, target: Register, left: Register, right: Source) {
+    fn multiply(&mut self, width: Width, target: Register, left: Register, right: &Source) {
         let (left, right) = (self.cpu[left], self.value(right));
         let result = Multiply.apply(&mut self.cpu.flags, width, left, right);
         self.cpu.set(target, width, result);
     }
 
     #[inline(always)]
-    fn divide(&mut self, signedness: Signedness, width: Width, divisor: Register) -> Option<()> {
+    fn divide(&mut self, signedness: Signedness, width: Width, divisor: u64) -> Option<()> {
         let dividend = (self.cpu[Register::RAX], self.cpu[Register::RDX]);
-        let (quotient, remainder) =
-            integer::divide(signedness, width, dividend, self.cpu[divisor]).ok()?;
+        let (quotient, remainder) = integer::divide(signedness, width, dividend, divisor).ok()?;
         self.cpu.set(Register::RAX, width, quotient);
         self.cpu.set(Register::RDX, width, remainder);
         Some(())
     }
 
     #[inline(always)]
-    fn call(&mut self, target: u32, return_address: u32) -> Option<u32> {
+    fn call(&mut self, target: u32, return_address: u32) -> Option<()> {
         self.cpu.push_return_address(self.memory, return_address.into()).ok()?;
-        Some(target)
+        self.jump(target);
+        Some(())
     }
 
     #[inline(always)]

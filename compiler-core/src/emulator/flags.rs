@@ -80,7 +80,7 @@ impl Flags {
     }
 
     #[inline(always)]
-    pub fn satisfy(&self, condition: Condition) -> bool {
+    pub fn satisfy(&self, condition: &Condition) -> bool {
         let flags = if self.origin == Origin::Subtract && self.forced == 0 && condition.is_ordering
         {
             flag_if((self.left as u64) < self.right as u64, CARRY)

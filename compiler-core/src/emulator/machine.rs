@@ -133,7 +133,8 @@ impl Machine {
     fn fetch(&mut self) -> Result<Instruction, BadAccess> {
         let address = self.state.cpu.rip;
         if let Some(number) = self.code.number_at(address).map(|number| number as usize) {
-            self.state.profile.record(number..number + 1);
+            self.state.profile.enter(number);
+            self.state.profile.leave(number + 1);
             return Ok(self.code.instructions[number]);
         }
         if !self.image().code().contains(&address) {

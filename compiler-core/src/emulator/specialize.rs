@@ -41,6 +41,12 @@ pub enum Operation {
     LoadSigned8(Register, Address, Width),
     LoadSigned16(Register, Address, Width),
     LoadSigned32(Register, Address),
+    /// An address without an index, such as a local variable's: the base comes before the
+    /// register that is stored, and the displacement last.
+    LoadNear32(Register, Register, i32),
+    LoadNear64(Register, Register, i32),
+    StoreNear32(Register, Register, i32),
+    StoreNear64(Register, Register, i32),
     Store8(Address, Source),
     Store16(Address, Source),
     Store32(Address, Source),
@@ -82,6 +88,8 @@ pub enum Operation {
     MultiplyWide64(Register, Signedness),
     Divide32(Register, Signedness),
     Divide64(Register, Signedness),
+    DivideLoad32(Address, Signedness),
+    DivideLoad64(Address, Signedness),
 
     Compare8(Register, Source),
     Compare32(Register, Source),
@@ -207,6 +215,8 @@ fn integer(instruction: &Instruction) -> Option<Operation> {
         (Action::SpreadSign(Dword), ..) => Operation::SpreadSign32,
         (Action::SpreadSign(Qword), ..) => Operation::SpreadSign64,
         (Action::Push, ..) => Operation::Push(source(target, Qword)?),
+        (Action::Divide(sign), Operand::Memory(by, Dword), _) => Operation::DivideLoad32(by, sign),
+        (Action::Divide(sign), Operand::Memory(by, Qword), _) => Operation::DivideLoad64(by, sign),
         (action, Operand::Memory(address, width), _) => to_memory(action, address, width, value?)?,
         (
             action,
@@ -293,11 +303,18 @@ fn from_memory(
     size: Width,
 ) -> Option<Operation> {
     use Width::{Byte, Dword, Qword, Word};
+    let Address { base, index, displacement, .. } = address;
     Some(match (action, size) {
         (Action::LoadAddress, _) if width == Dword => Operation::LoadAddress32(target, address),
         (Action::LoadAddress, _) => Operation::LoadAddress64(target, address),
         (Action::Move, Byte) => Operation::Load8(target, address),
         (Action::Move, Word) => Operation::Load16(target, address),
+        (Action::Move, Dword) if index == Register::ZERO => {
+            Operation::LoadNear32(target, base, displacement)
+        }
+        (Action::Move, Qword) if index == Register::ZERO => {
+            Operation::LoadNear64(target, base, displacement)
+        }
         (Action::Move, Dword) => Operation::Load32(target, address),
         (Action::Move, Qword) => Operation::Load64(target, address),
         (Action::MoveSignExtended, Byte) => Operation::LoadSigned8(target, address, width),
@@ -315,7 +332,15 @@ fn from_memory(
 
 fn to_memory(action: Action, address: Address, width: Width, value: Source) -> Option<Operation> {
     use Width::{Byte, Dword, Qword, Word};
+    let Address { base, index, displacement, .. } = address;
+    let is_near = index == Register::ZERO && value.immediate == 0;
     Some(match (action, width) {
+        (Action::Move, Dword) if is_near => {
+            Operation::StoreNear32(base, value.register, displacement)
+        }
+        (Action::Move, Qword) if is_near => {
+            Operation::StoreNear64(base, value.register, displacement)
+        }
         (Action::Move, Byte) => Operation::Store8(address, value),
         (Action::Move, Word) => Operation::Store16(address, value),
         (Action::Move, Dword) => Operation::Store32(address, value),

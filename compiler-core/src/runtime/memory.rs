@@ -1,4 +1,7 @@
-//! Guest memory: four flat buffers, of which two bits of an address choose one.
+//! Guest memory: four flat buffers at fixed addresses.
+//!
+//! An access tries them in turn. The processor predicts those branches, whereas a table of
+//! segments would make each load wait for the lookup.
 //!
 //! Every write marks its page, so that a snapshot copies only the pages that changed since the
 //! last one and shares the others with it.
@@ -12,22 +15,21 @@ use super::layout::{
 };
 
 pub struct Memory {
-    segments: [Segment; SEGMENT_COUNT],
+    /// Whole pages, from each of [`STARTS`].
+    segments: [Vec<u8>; SEGMENT_COUNT],
+    /// The image is read-only below this address.
+    writable_from: u64,
     /// The pages in which a write began since `saved`. Pages that are 256 MB apart share a mark.
     written: Box<[bool; 1 << u16::BITS]>,
     /// The last snapshot that was taken or restored.
     saved: Arc<MemorySnapshot>,
 }
 
+const STARTS: [u64; SEGMENT_COUNT] = [STACK_START, IMAGE_START, HEAP_START, LIBRARY_DATA_START];
 const SEGMENT_COUNT: usize = 4;
+const IMAGE: usize = 1;
+const HEAP: usize = 2;
 const PAGE_BYTES: usize = PAGE_SIZE as usize;
-
-struct Segment {
-    start: u64,
-    writable_from: u64,
-    /// Whole pages.
-    bytes: Vec<u8>,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BadAccess {
@@ -43,9 +45,11 @@ pub enum Access {
     Execute,
 }
 
+/// How far `address` is into a segment that begins at `start`, if it is within its `bytes`.
 #[inline(always)]
-fn segment_index(address: u64) -> usize {
-    (address >> 45) as usize % SEGMENT_COUNT
+fn offset_in(bytes: &[u8], start: u64, address: u64) -> Option<usize> {
+    let offset = address.wrapping_sub(start);
+    (offset < bytes.len() as u64).then_some(offset as usize)
 }
 
 #[inline(always)]
@@ -56,21 +60,11 @@ fn mark_index(address: u64) -> usize {
 impl Memory {
     /// Memory that holds `contents` at the start of the image, and zeros everywhere else.
     pub(super) fn new(contents: &[u8], image_size: u64, writable_from: u64) -> Memory {
-        let segments = [
-            (IMAGE_START, image_size.next_multiple_of(PAGE_SIZE)),
-            (LIBRARY_DATA_START, LIBRARY_DATA_SIZE),
-            (HEAP_START, 0),
-            (STACK_START, STACK_SIZE),
-        ]
-        .map(|(start, size)| Segment {
-            start,
-            writable_from,
-            bytes: vec![0; size as usize],
-        });
+        let sizes = [STACK_SIZE, image_size.next_multiple_of(PAGE_SIZE), 0, LIBRARY_DATA_SIZE];
+        let mut segments = sizes.map(|size| vec![0; size as usize]);
+        segments[IMAGE][..contents.len()].copy_from_slice(contents);
         let written = Box::new([false; 1 << u16::BITS]);
-        let mut memory = Memory { segments, written, saved: Arc::default() };
-        memory.segments[segment_index(IMAGE_START)].bytes[..contents.len()]
-            .copy_from_slice(contents);
+        let mut memory = Memory { segments, writable_from, written, saved: Arc::default() };
         memory.mark(IMAGE_START..IMAGE_START + contents.len() as u64);
         memory
     }
@@ -78,8 +72,25 @@ impl Memory {
     /// The bytes from `address` to the end of the memory that is mapped there.
     #[inline(always)]
     pub fn mapped_from(&self, address: u64) -> Option<&[u8]> {
-        let segment = &self.segments[segment_index(address)];
-        segment.bytes.get(usize::try_from(address.wrapping_sub(segment.start)).ok()?..)
+        for (segment, bytes) in self.segments.iter().enumerate() {
+            if let Some(offset) = offset_in(bytes, STARTS[segment], address) {
+                return Some(&bytes[offset..]);
+            }
+        }
+        None
+    }
+
+    #[inline(always)]
+    fn writable(&mut self, address: u64) -> Result<&mut [u8], BadAccess> {
+        for (segment, bytes) in self.segments.iter_mut().enumerate() {
+            if let Some(offset) = offset_in(bytes, STARTS[segment], address) {
+                if segment == IMAGE && address < self.writable_from {
+                    return Err(BadAccess { address, access: Access::WriteToConstant });
+                }
+                return Ok(&mut bytes[offset..]);
+            }
+        }
+        Err(BadAccess { address, access: Access::Write })
     }
 
     #[inline(always)]
@@ -92,7 +103,9 @@ impl Memory {
     #[inline(always)]
     pub fn cell<const SIZE: usize>(&mut self, address: u64) -> Result<&mut [u8; SIZE], BadAccess> {
         self.written[mark_index(address)] = true;
-        self.segments[segment_index(address)].writable(address, <[u8]>::first_chunk_mut)
+        self.writable(address)?
+            .first_chunk_mut()
+            .ok_or(BadAccess { address, access: Access::Write })
     }
 
     #[inline(always)]
@@ -128,8 +141,7 @@ impl Memory {
             return Err(BadAccess { access: Access::Write, ..error });
         }
         self.mark(address..address + size);
-        let segment = &mut self.segments[segment_index(address)];
-        segment.writable(address, |bytes| bytes.get_mut(..size as usize))
+        Ok(&mut self.writable(address)?[..size as usize])
     }
 
     pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), BadAccess> {
@@ -144,14 +156,17 @@ impl Memory {
         self.read(source, size)?;
         self.bytes_mut(target, size)?;
         let locate = |address: u64| {
-            let index = segment_index(address);
-            let offset = (address - self.segments[index].start) as usize;
+            let segments = self.segments.iter().zip(STARTS).enumerate();
+            let mut places = segments.filter_map(|(index, (bytes, start))| {
+                Some((index, offset_in(bytes, start, address)?))
+            });
+            let (index, offset) = places.next().expect("both ranges have been checked");
             (index, offset..offset + size as usize)
         };
         let ((target_index, target), (source_index, source)) = (locate(target), locate(source));
         match self.segments.get_disjoint_mut([target_index, source_index]) {
-            Ok([to, from]) => to.bytes[target].copy_from_slice(&from.bytes[source]),
-            Err(_) => self.segments[target_index].bytes.copy_within(source, target.start),
+            Ok([to, from]) => to[target].copy_from_slice(&from[source]),
+            Err(_) => self.segments[target_index].copy_within(source, target.start),
         }
         Ok(())
     }
@@ -162,7 +177,7 @@ impl Memory {
         if size > HEAP_LIMIT {
             return false;
         }
-        let heap = &mut self.segments[segment_index(HEAP_START)].bytes;
+        let heap = &mut self.segments[HEAP];
         let growth = (size as usize).saturating_sub(heap.len());
         let granted = heap.try_reserve(growth).or_else(|_| heap.try_reserve_exact(growth)).is_ok();
         if granted {
@@ -179,13 +194,13 @@ impl Memory {
 
     /// A write that began in the page before may have run over into this one.
     fn may_have_changed(&self, segment: usize, page: usize) -> bool {
-        let address = self.segments[segment].start + (page * PAGE_BYTES) as u64;
+        let address = STARTS[segment] + (page * PAGE_BYTES) as u64;
         self.written[mark_index(address)] || self.written[mark_index(address - PAGE_SIZE)]
     }
 
     pub(super) fn snapshot(&mut self) -> Arc<MemorySnapshot> {
         let pages = std::array::from_fn(|segment| {
-            let (pages, _) = self.segments[segment].bytes.as_chunks::<PAGE_BYTES>();
+            let (pages, _) = self.segments[segment].as_chunks::<PAGE_BYTES>();
             let save = |(page, bytes): (usize, &Page)| {
                 let saved = self.saved.page(segment, page);
                 if self.may_have_changed(segment, page) && !same_bytes(bytes, contents(saved)) {
@@ -203,11 +218,11 @@ impl Memory {
 
     pub(super) fn restore(&mut self, snapshot: &Arc<MemorySnapshot>) {
         for (segment, pages) in snapshot.pages.iter().enumerate() {
-            self.segments[segment].bytes.resize(pages.len() * PAGE_BYTES, 0);
+            self.segments[segment].resize(pages.len() * PAGE_BYTES, 0);
             for (page, wanted) in pages.iter().enumerate() {
                 let shared = is_shared(wanted.as_ref(), self.saved.page(segment, page));
                 if !shared || self.may_have_changed(segment, page) {
-                    self.segments[segment].bytes[page * PAGE_BYTES..][..PAGE_BYTES]
+                    self.segments[segment][page * PAGE_BYTES..][..PAGE_BYTES]
                         .copy_from_slice(contents(wanted.as_ref()));
                 }
             }
@@ -222,26 +237,9 @@ impl Memory {
             let is_held = |&page: &usize| {
                 self.saved.page(segment, page).is_some() || self.may_have_changed(segment, page)
             };
-            (0..self.segments[segment].bytes.len() / PAGE_BYTES).filter(is_held).count()
+            (0..self.segments[segment].len() / PAGE_BYTES).filter(is_held).count()
         };
         (0..SEGMENT_COUNT).map(pages_held).sum::<usize>() * PAGE_BYTES
-    }
-}
-
-impl Segment {
-    /// What `select` picks of the bytes from `address` on.
-    #[inline(always)]
-    fn writable<Part: ?Sized>(
-        &mut self,
-        address: u64,
-        select: impl FnOnce(&mut [u8]) -> Option<&mut Part>,
-    ) -> Result<&mut Part, BadAccess> {
-        let offset = usize::try_from(address.wrapping_sub(self.start)).ok();
-        match offset.and_then(|offset| select(self.bytes.get_mut(offset..)?)) {
-            Some(part) if address >= self.writable_from => Ok(part),
-            Some(_) => Err(BadAccess { address, access: Access::WriteToConstant }),
-            None => Err(BadAccess { address, access: Access::Write }),
-        }
     }
 }
 
