@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut};
 use super::flags::{Flags, StatusFlags};
 use super::instruction::{Address, Register, VectorRegister};
 use super::integer::Width;
+use super::packed::Wide;
 use crate::runtime::{BadAccess, Memory};
 
 /// The registers, as a debugger shows them.
@@ -13,6 +14,8 @@ pub struct Registers {
     /// In the order of [`REGISTER_NAMES`], which is that of their encoding.
     pub general: [u64; 16],
     pub vector: [u128; 16],
+    /// Bits 128 to 255 of the `ymm` registers.
+    pub vector_upper: [u128; 16],
     pub rip: u64,
     pub flags: StatusFlags,
 }
@@ -35,9 +38,11 @@ pub struct Frame {
 pub struct Cpu {
     /// As many as a [`Register`] can name, so that indexing needs no check.
     general: [u64; 256],
-    /// The vector registers in halves, since scalar instructions touch only the low one.
+    /// The `xmm` registers in halves, since scalar instructions touch only the low one.
     low: [u64; 16],
     high: [u64; 16],
+    /// What the `ymm` registers add.
+    pub upper: [u128; 16],
     pub flags: Flags,
     pub rip: u64,
     /// Outermost first. Only observers read it.
@@ -51,6 +56,7 @@ impl Cpu {
             general: [0; 256],
             low: [0; 16],
             high: [0; 16],
+            upper: [0; 16],
             flags: Flags::exactly(0),
             rip,
             frames: Vec::new(),
@@ -64,6 +70,7 @@ impl Cpu {
         Registers {
             general: std::array::from_fn(|index| self.general[index]),
             vector: std::array::from_fn(|index| self.vector(VectorRegister(index as u8))),
+            vector_upper: self.upper,
             rip: self.rip,
             flags: self.flags.status(),
         }
@@ -91,6 +98,17 @@ impl Cpu {
     pub fn set_vector(&mut self, register: VectorRegister, value: u128) {
         self[register] = value as u64;
         self.high[register.index()] = (value >> 64) as u64;
+    }
+
+    #[inline(always)]
+    pub fn wide(&self, register: VectorRegister) -> Wide {
+        [self.vector(register), self.upper[register.index()]]
+    }
+
+    #[inline(always)]
+    pub fn set_wide(&mut self, register: VectorRegister, [lower, upper]: Wide) {
+        self.set_vector(register, lower);
+        self.upper[register.index()] = upper;
     }
 
     /// Replaces the lowest lane of a vector register.

@@ -3,12 +3,15 @@
 //! [`action`] is the list of supported instructions. The test against the real processor tries
 //! every encoding that it accepts.
 
-use iced_x86::{Code, Decoder, DecoderOptions, Formatter, GasFormatter, Mnemonic, OpKind};
+use iced_x86::{
+    Code, Decoder, DecoderOptions, EncodingKind, Formatter, GasFormatter, Mnemonic, OpKind,
+};
 
+use super::decode_vector::{immediate, needs_alignment, vector_action};
 use super::flags::Condition;
-use super::float::{Arithmetic, Precision, Rounding};
 use super::instruction::{Action, Address, Instruction, Operand, Register, VectorRegister};
 use super::integer::{Binary, Signedness, Unary, Width};
+use crate::runtime::layout::PAGE_SIZE;
 use crate::runtime::library::THREAD_BLOCK;
 
 /// iced-x86's reading of the instruction at the start of `bytes`.
@@ -31,12 +34,17 @@ pub fn translate(raw: &iced_x86::Instruction) -> Instruction {
         operands: [Operand::None; 3],
         far_displacement: 0,
         address_width: Width::Qword,
+        immediate: 0,
+        is_vex: false,
+        needs_alignment: false,
     };
     let with_operands = |action| {
         let mut instruction = Instruction { action, ..unknown };
         if let Some(width) = accumulator_extension(raw.mnemonic()) {
             instruction.operands[..2]
                 .copy_from_slice(&width.map(|width| Operand::Register(Register::RAX, width)));
+        } else if let Action::Vector(_) = action {
+            vector_operands(raw, &mut instruction)?;
         } else if !matches!(action, Action::Nothing) {
             for index in 0..raw.op_count() {
                 let operand = operand(raw, index, &mut instruction)?;
@@ -110,55 +118,23 @@ pub fn action(raw: &iced_x86::Instruction) -> Option<Action> {
         {
             Action::StoreString { repeat: raw.has_rep_prefix() || raw.has_repne_prefix() }
         }
-        mnemonic => return vector_action(mnemonic),
+        _ => Action::Vector(vector_action(raw)?),
     })
 }
 
-fn vector_action(mnemonic: Mnemonic) -> Option<Action> {
-    use Mnemonic::*;
-    use Precision::{Double, Single};
-    Some(match mnemonic {
-        Movaps | Movapd | Movdqa => Action::MoveVector { aligned: true },
-        Movups | Movupd | Movdqu => Action::MoveVector { aligned: false },
-        Movd => Action::MoveLow(Width::Dword),
-        Movq => Action::MoveLow(Width::Qword),
-        Movss => Action::MoveScalar(Single),
-        Movsd => Action::MoveScalar(Double),
-
-        Addss => Action::Scalar(Arithmetic::Add, Single),
-        Addsd => Action::Scalar(Arithmetic::Add, Double),
-        Subss => Action::Scalar(Arithmetic::Subtract, Single),
-        Subsd => Action::Scalar(Arithmetic::Subtract, Double),
-        Mulss => Action::Scalar(Arithmetic::Multiply, Single),
-        Mulsd => Action::Scalar(Arithmetic::Multiply, Double),
-        Divss => Action::Scalar(Arithmetic::Divide, Single),
-        Divsd => Action::Scalar(Arithmetic::Divide, Double),
-        Minss => Action::Scalar(Arithmetic::Minimum, Single),
-        Minsd => Action::Scalar(Arithmetic::Minimum, Double),
-        Maxss => Action::Scalar(Arithmetic::Maximum, Single),
-        Maxsd => Action::Scalar(Arithmetic::Maximum, Double),
-        Sqrtss => Action::Scalar(Arithmetic::SquareRoot, Single),
-        Sqrtsd => Action::Scalar(Arithmetic::SquareRoot, Double),
-        Ucomiss | Comiss => Action::CompareScalar(Single),
-        Ucomisd | Comisd => Action::CompareScalar(Double),
-        Cmpss => Action::CompareScalarToMask(Single),
-        Cmpsd => Action::CompareScalarToMask(Double),
-
-        Cvtsi2ss => Action::IntegerToFloat(Single),
-        Cvtsi2sd => Action::IntegerToFloat(Double),
-        Cvttss2si => Action::FloatToInteger(Single, Rounding::TowardsZero),
-        Cvttsd2si => Action::FloatToInteger(Double, Rounding::TowardsZero),
-        Cvtss2si => Action::FloatToInteger(Single, Rounding::ToNearest),
-        Cvtsd2si => Action::FloatToInteger(Double, Rounding::ToNearest),
-        Cvtss2sd => Action::ConvertFloat { from: Single, to: Double },
-        Cvtsd2ss => Action::ConvertFloat { from: Double, to: Single },
-
-        Andps | Andpd | Pand => Action::Packed(|left, right| left & right),
-        Andnps | Andnpd | Pandn => Action::Packed(|left, right| !left & right),
-        Orps | Orpd | Por => Action::Packed(|left, right| left | right),
-        Xorps | Xorpd | Pxor => Action::Packed(|left, right| left ^ right),
-        _ => return None,
-    })
+/// Brings a vector instruction to the form `target, left, right`. A legacy one has its target as
+/// its left operand too.
+fn vector_operands(raw: &iced_x86::Instruction, instruction: &mut Instruction) -> Option<()> {
+    let count = raw.op_kinds().filter(|&kind| kind != OpKind::Immediate8).count() as u32;
+    if count > 0 {
+        for (place, index) in [0, count.saturating_sub(2), count - 1].into_iter().enumerate() {
+            instruction.operands[place] = operand(raw, index, instruction)?;
+        }
+    }
+    instruction.immediate = immediate(raw);
+    instruction.is_vex = raw.encoding() == EncodingKind::VEX;
+    instruction.needs_alignment = needs_alignment(raw);
+    Some(())
 }
 
 /// The widths of the two operands that `cbw`, `cwde` and `cdqe` leave unsaid.
@@ -189,7 +165,7 @@ fn operand(
     // Only a plain operand at a fixed place, such as the canary, may use a segment.
     match raw.segment_prefix() {
         iced_x86::Register::FS if is_thread_field(raw, instruction) => {
-            instruction.far_displacement += THREAD_BLOCK
+            instruction.far_displacement = THREAD_BLOCK
         }
         iced_x86::Register::FS | iced_x86::Register::GS => return None,
         _ => {}
@@ -198,6 +174,7 @@ fn operand(
         // `lea` has no size.
         0 => Operand::Memory(address, Width::Qword),
         16 => Operand::VectorMemory(address),
+        32 => Operand::WideMemory(address),
         size => Operand::Memory(address, width(size)?),
     })
 }
@@ -205,7 +182,7 @@ fn operand(
 fn is_thread_field(raw: &iced_x86::Instruction, instruction: &Instruction) -> bool {
     let is_fixed = [raw.memory_base(), raw.memory_index()] == [iced_x86::Register::None; 2];
     let is_plain = !matches!(instruction.action, Action::LoadAddress | Action::StoreString { .. });
-    is_fixed && is_plain && instruction.far_displacement == 0
+    is_fixed && is_plain && raw.memory_displacement64() < PAGE_SIZE
 }
 
 fn address(raw: &iced_x86::Instruction, instruction: &mut Instruction) -> Option<Address> {
@@ -229,6 +206,7 @@ fn register_operand(register: iced_x86::Register) -> Option<Operand> {
     Some(match register {
         _ if (AH..=BH).contains(&register) => Operand::HighByte(general_register(register)),
         _ if register.is_xmm() => Operand::Vector(VectorRegister(register.number() as u8)),
+        _ if register.is_ymm() => Operand::WideVector(VectorRegister(register.number() as u8)),
         _ if register.is_gpr() => {
             Operand::Register(general_register(register), width(register.size())?)
         }

@@ -11,7 +11,7 @@ use super::instruction::{Action, Address, Instruction, Operand, Register};
 use super::integer::{self, Binary, Width};
 use crate::runtime::{FaultKind, Memory};
 
-type Result<Value> = std::result::Result<Value, FaultKind>;
+pub type Result<Value> = std::result::Result<Value, FaultKind>;
 
 /// Executes `instruction`, and returns the address of the one to execute next.
 pub fn execute(cpu: &mut Cpu, memory: &mut Memory, instruction: &Instruction) -> Result<u64> {
@@ -24,10 +24,10 @@ pub fn execute(cpu: &mut Cpu, memory: &mut Memory, instruction: &Instruction) ->
     result
 }
 
-struct Execution<'machine> {
-    cpu: &'machine mut Cpu,
-    memory: &'machine mut Memory,
-    instruction: &'machine Instruction,
+pub struct Execution<'machine> {
+    pub cpu: &'machine mut Cpu,
+    pub memory: &'machine mut Memory,
+    pub instruction: &'machine Instruction,
 }
 
 impl Execution<'_> {
@@ -108,46 +108,7 @@ impl Execution<'_> {
             }
             Action::Return => return Ok(self.cpu.pop_return_address(self.memory)?),
 
-            Action::MoveVector { aligned } => {
-                self.write_vector(target, aligned, self.read_vector(source, aligned)?)?;
-            }
-            Action::MoveLow(width) => {
-                self.write_vector(target, false, width.truncate(self.read(source)?).into())?;
-            }
-            Action::MoveScalar(precision) => match source {
-                Operand::Memory(..) => {
-                    self.write_vector(target, false, self.read(source)?.into())?
-                }
-                _ => self.write_scalar(target, precision.width(), self.read(source)?)?,
-            },
-            Action::Packed(combine) => {
-                let result =
-                    combine(self.read_vector(target, true)?, self.read_vector(source, true)?);
-                self.write_vector(target, true, result)?;
-            }
-            Action::Scalar(operation, precision) => {
-                let result = precision.calculate(operation, self.read(target)?, self.read(source)?);
-                self.write_scalar(target, precision.width(), result)?;
-            }
-            Action::CompareScalar(precision) => {
-                self.cpu.flags = precision.compare(self.read(target)?, self.read(source)?);
-            }
-            Action::CompareScalarToMask(precision) => {
-                let (left, right) = (self.read(target)?, self.read(source)?);
-                let mask = precision.compare_to_mask(self.read(third)?, left, right);
-                self.write_scalar(target, precision.width(), mask)?;
-            }
-            Action::IntegerToFloat(precision) => {
-                let value = source.width().sign_extend(self.read(source)?);
-                self.write_scalar(target, precision.width(), precision.round_integer(value))?;
-            }
-            Action::FloatToInteger(precision, rounding) => {
-                self.write(target, precision.to_integer(rounding, width, self.read(source)?))?;
-            }
-            Action::ConvertFloat { from, to } => {
-                self.write_scalar(target, to.width(), from.convert(to, self.read(source)?))?;
-            }
-
+            Action::Vector(action) => self.run_vector(action)?,
             Action::Trap => return Err(FaultKind::Trap),
             Action::Unknown => {
                 let address = self.instruction.address;
@@ -204,27 +165,29 @@ impl Execution<'_> {
         Ok(())
     }
 
-    fn address(&self, address: Address) -> u64 {
+    pub fn address(&self, address: Address) -> u64 {
         let full = self.cpu.address(&address).wrapping_add(self.instruction.far_displacement);
         self.instruction.address_width.truncate(full)
     }
 
-    /// The operand, extended with zeros; of a vector, its low half.
+    /// The operand, extended with zeros; of a vector, its low 64 bits.
     #[inline(always)]
-    fn read(&self, operand: Operand) -> Result<u64> {
+    pub fn read(&self, operand: Operand) -> Result<u64> {
         Ok(match operand {
             Operand::None => 0,
             Operand::Register(register, width) => width.truncate(self.cpu[register]),
             Operand::HighByte(register) => Width::Byte.truncate(self.cpu[register] >> 8),
             Operand::Memory(address, width) => width.load(self.memory, self.address(address))?,
             Operand::Immediate(value) => value,
-            Operand::Vector(register) => self.cpu[register],
-            Operand::VectorMemory(address) => self.memory.load_u64(self.address(address))?,
+            Operand::Vector(register) | Operand::WideVector(register) => self.cpu[register],
+            Operand::VectorMemory(address) | Operand::WideMemory(address) => {
+                self.memory.load_u64(self.address(address))?
+            }
         })
     }
 
     #[inline(always)]
-    fn write(&mut self, operand: Operand, value: u64) -> Result<()> {
+    pub fn write(&mut self, operand: Operand, value: u64) -> Result<()> {
         match operand {
             Operand::Register(register, width) => self.cpu.set(register, width, value),
             Operand::HighByte(register) => {
@@ -234,46 +197,9 @@ impl Execution<'_> {
             Operand::Memory(address, width) => {
                 width.store(self.memory, self.address(address), value)?
             }
-            Operand::None
-            | Operand::Immediate(_)
-            | Operand::Vector(_)
-            | Operand::VectorMemory(_) => {
+            _ => {
                 unreachable!("no instruction writes an integer to such an operand")
             }
-        }
-        Ok(())
-    }
-
-    fn write_scalar(&mut self, operand: Operand, width: Width, value: u64) -> Result<()> {
-        let Operand::Vector(register) = operand else { return self.write(operand, value) };
-        self.cpu.set_scalar(register, width, value);
-        Ok(())
-    }
-
-    fn vector_address(&self, address: Address, aligned: bool) -> Result<u64> {
-        match self.address(address) {
-            address if aligned && address % 16 != 0 => Err(FaultKind::MisalignedAccess(address)),
-            address => Ok(address),
-        }
-    }
-
-    fn read_vector(&self, operand: Operand, aligned: bool) -> Result<u128> {
-        Ok(match operand {
-            Operand::Vector(register) => self.cpu.vector(register),
-            Operand::VectorMemory(address) => {
-                u128::from_le_bytes(self.memory.load(self.vector_address(address, aligned)?)?)
-            }
-            _ => self.read(operand)?.into(),
-        })
-    }
-
-    fn write_vector(&mut self, operand: Operand, aligned: bool, value: u128) -> Result<()> {
-        match operand {
-            Operand::Vector(register) => self.cpu.set_vector(register, value),
-            Operand::VectorMemory(address) => {
-                self.memory.store(self.vector_address(address, aligned)?, value.to_le_bytes())?;
-            }
-            _ => self.write(operand, value as u64)?,
         }
         Ok(())
     }

@@ -10,11 +10,12 @@ use super::cpu::Cpu;
 use super::execute::execute;
 use super::float::Precision::{Double, Single};
 use super::float::{Arithmetic, Precision, Rounding};
-use super::instruction::{Address, Register, VectorRegister};
+use super::instruction::{Action, Address, Instruction, Register, VectorAction, VectorRegister};
 use super::integer::Binary::{self, *};
 use super::integer::Width::{self, Byte, Dword, Qword, Word};
 use super::integer::{self, Signedness, Unary};
-use super::specialize::{Operation, Source};
+use super::packed::{Halfwise, Wide, from_bytes, to_bytes};
+use super::specialize::{Form, Operation, Source};
 use crate::runtime::Memory;
 
 /// Executes up to `budget` instructions from `rip`, and returns how many. It stops short before
@@ -259,16 +260,35 @@ impl Core<'_> {
                 }
 
                 Op::MoveVector(to, from) => self.cpu.set_vector(to, self.cpu.vector(from)),
-                Op::LoadVector(to, ref from, alignment) => {
-                    let bytes = self.memory.load(self.aligned(from, alignment)?).ok()?;
-                    self.cpu.set_vector(to, u128::from_le_bytes(bytes));
+                Op::LoadVector(to, ref from, form, alignment) => {
+                    let [lower, upper] = self.load_vector(from, form, alignment)?;
+                    self.set_vector(to, form, lower, || upper);
                 }
-                Op::StoreVector(ref to, from, alignment) => {
-                    let bytes = self.cpu.vector(from).to_le_bytes();
-                    self.memory.store(self.aligned(to, alignment)?, bytes).ok()?;
+                Op::StoreVector(ref to, from, form, alignment) => {
+                    let address = self.aligned(to, alignment)?;
+                    match form {
+                        Form::Vex256 => {
+                            self.memory.store(address, to_bytes(self.cpu.wide(from))).ok()?
+                        }
+                        _ => {
+                            self.memory.store(address, self.cpu.vector(from).to_le_bytes()).ok()?
+                        }
+                    }
                 }
-                Op::Packed(to, from, combine) => {
-                    self.cpu.set_vector(to, combine(self.cpu.vector(to), self.cpu.vector(from)));
+                Op::Packed([to, left, right], form, immediate, combine) => {
+                    self.packed([to, left], self.cpu.wide(right), form, immediate, combine);
+                }
+                Op::PackedLoad(registers, ref right, form, alignment) => {
+                    let Instruction { action, immediate, .. } =
+                        self.code.instructions[self.position() - 1];
+                    let Action::Vector(VectorAction::Halves(combine)) = action else { return None };
+                    self.packed(
+                        registers,
+                        self.load_vector(right, form, alignment)?,
+                        form,
+                        immediate,
+                        combine,
+                    );
                 }
                 Op::MoveDouble(to, from) => self.cpu[to] = self.cpu[from],
                 Op::MoveToVector(to, from, width) => {
@@ -345,6 +365,44 @@ impl Core<'_> {
     #[inline(always)]
     fn aligned(&self, address: &Address, alignment: u8) -> Option<u64> {
         Some(self.cpu.address(address)).filter(|&address| address as u8 & (alignment - 1) == 0)
+    }
+
+    #[inline(always)]
+    fn load_vector(&self, address: &Address, form: Form, alignment: u8) -> Option<Wide> {
+        let address = self.aligned(address, alignment)?;
+        Some(match form {
+            Form::Vex256 => from_bytes(self.memory.load(address).ok()?),
+            _ => [u128::from_le_bytes(self.memory.load(address).ok()?), 0],
+        })
+    }
+
+    #[inline(always)]
+    fn set_vector(
+        &mut self,
+        target: VectorRegister,
+        form: Form,
+        lower: u128,
+        upper: impl FnOnce() -> u128,
+    ) {
+        match form {
+            Form::Legacy => self.cpu.set_vector(target, lower),
+            Form::Vex128 => self.cpu.set_wide(target, [lower, 0]),
+            Form::Vex256 => self.cpu.set_wide(target, [lower, upper()]),
+        }
+    }
+
+    #[inline(always)]
+    fn packed(
+        &mut self,
+        [target, left]: [VectorRegister; 2],
+        right: Wide,
+        form: Form,
+        immediate: u8,
+        combine: Halfwise,
+    ) {
+        let left = self.cpu.wide(left);
+        let lower = combine(left[0], right[0], immediate);
+        self.set_vector(target, form, lower, || combine(left[1], right[1], immediate));
     }
 
     #[inline(always)]

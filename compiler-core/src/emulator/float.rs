@@ -102,16 +102,22 @@ impl Precision {
         })
     }
 
-    /// All ones if the predicate of a `cmpss` or `cmpsd` holds, else zero.
-    pub fn compare_to_mask(self, predicate: u64, left: u64, right: u64) -> u64 {
+    /// All ones if the predicate of a `cmpss` or its kin holds, else zero. Bit 2 negates the
+    /// predicate, and bit 3 its answer for NaNs.
+    pub fn compare_to_mask(self, predicate: u8, left: u64, right: u64) -> u64 {
         let (left, right) = (self.value(left), self.value(right));
+        let is_unordered = left.is_nan() || right.is_nan();
         let holds = match predicate & 3 {
             0 => left == right,
             1 => left < right,
             2 => left <= right,
-            _ => left.is_nan() || right.is_nan(),
+            _ => is_unordered,
         };
-        if holds == (predicate & 4 == 0) { u64::MAX } else { 0 }
+        if holds ^ (predicate & 4 != 0) ^ (is_unordered && predicate & 8 != 0) {
+            u64::MAX
+        } else {
+            0
+        }
     }
 
     #[inline(always)]

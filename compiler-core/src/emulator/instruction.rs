@@ -3,6 +3,7 @@
 use super::flags::Condition;
 use super::float::{Arithmetic, Precision, Rounding};
 use super::integer::{Binary, Signedness, Unary, Width};
+use super::packed::{Crosswise, Halfwise};
 
 #[derive(Clone, Copy)]
 pub struct Instruction {
@@ -16,6 +17,11 @@ pub struct Instruction {
     pub far_displacement: u64,
     /// The width of a memory operand's address.
     pub address_width: Width,
+    /// This and the next two are for vector instructions.
+    pub immediate: u8,
+    /// A VEX instruction clears the upper half of its target when it does not write it.
+    pub is_vex: bool,
+    pub needs_alignment: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -54,16 +60,24 @@ pub enum Action {
         repeat: bool,
     },
 
-    /// Moves a whole vector.
-    MoveVector {
-        aligned: bool,
-    },
+    Vector(VectorAction),
+    Trap,
+    Unknown,
+}
+
+/// Its operands are a target, a left one and a right one. A scalar result takes the rest of its
+/// lanes from the left one.
+#[derive(Clone, Copy)]
+pub enum VectorAction {
+    MoveVector,
     /// `movd` and `movq`, which clear the rest of a vector register.
     MoveLow(Width),
     /// `movss` and `movsd`, which clear the rest only when they load.
     MoveScalar(Precision),
-    /// Combines two whole vectors.
-    Packed(fn(u128, u128) -> u128),
+    ClearUpperHalves,
+    /// Does the same to each half of 128 bits.
+    Halves(Halfwise),
+    Across(Crosswise),
     Scalar(Arithmetic, Precision),
     CompareScalar(Precision),
     CompareScalarToMask(Precision),
@@ -73,9 +87,6 @@ pub enum Action {
         from: Precision,
         to: Precision,
     },
-
-    Trap,
-    Unknown,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -89,10 +100,13 @@ pub enum Operand {
     Immediate(u64),
     Vector(VectorRegister),
     VectorMemory(Address),
+    /// Of 256 bits.
+    WideVector(VectorRegister),
+    WideMemory(Address),
 }
 
 impl Operand {
-    /// The width of the operand as an integer; a vector's low half stands for it.
+    /// The width of the operand as an integer.
     pub fn width(self) -> Width {
         match self {
             Self::Register(_, width) | Self::Memory(_, width) => width,

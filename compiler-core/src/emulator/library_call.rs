@@ -88,7 +88,7 @@ fn spoil_registers(cpu: &mut Cpu) {
         cpu[register] = RUBBISH;
     }
     for number in 0..16 {
-        cpu.set_vector(VectorRegister(number), u128::from(RUBBISH) << 64 | u128::from(RUBBISH));
+        cpu.set_wide(VectorRegister(number), [u128::from(RUBBISH) << 64 | u128::from(RUBBISH); 2]);
     }
     cpu.flags = Flags::exactly(0);
 }

@@ -4,10 +4,10 @@
 //! |---|---|
 //! | `machine` | Runs a program: the way in |
 //! | `history` | Goes to any instruction number, by checkpoints and replay |
-//! | `decode`, `instruction` | Bytes to instructions; the list of what is supported |
-//! | `execute` | What every instruction does |
+//! | `decode`, `decode_vector`, `instruction` | Bytes to instructions; the list of what is supported |
+//! | `execute`, `execute_vector` | What every instruction does |
 //! | `code`, `specialize`, `fast` | The common instructions as small operations, and their loop |
-//! | `cpu`, `flags`, `integer`, `float` | State and arithmetic that both ways of executing share |
+//! | `cpu`, `flags`, `integer`, `float`, `packed` | State and arithmetic that both ways of executing share |
 //! | `library_call` | System V calls into the guest library |
 //! | `counts` | What was executed how often |
 
@@ -17,7 +17,9 @@ mod code;
 mod counts;
 mod cpu;
 mod decode;
+mod decode_vector;
 mod execute;
+mod execute_vector;
 mod fast;
 mod flags;
 mod float;
@@ -26,6 +28,7 @@ mod instruction;
 mod integer;
 mod library_call;
 mod machine;
+mod packed;
 mod specialize;
 
 pub use counts::Counts;

@@ -6,8 +6,11 @@
 use super::code::Code;
 use super::flags::Condition;
 use super::float::{Arithmetic, Precision, Rounding};
-use super::instruction::{Action, Address, Instruction, Operand, Register, VectorRegister};
+use super::instruction::{
+    Action, Address, Instruction, Operand, Register, VectorAction, VectorRegister,
+};
 use super::integer::{Binary, Signedness, Unary, Width};
+use super::packed::Halfwise;
 
 /// A register or an immediate. The one that is absent is zero, so the value is their sum.
 #[derive(Clone, Copy)]
@@ -15,6 +18,16 @@ use super::integer::{Binary, Signedness, Unary, Width};
 pub struct Source {
     pub register: Register,
     pub immediate: i32,
+}
+
+/// How much of a vector register an instruction works on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// 128 bits, keeping the upper ones.
+    Legacy,
+    /// 128 bits, clearing the upper ones.
+    Vex128,
+    Vex256,
 }
 
 /// The destination comes first. `Load` in a name means that the source is in memory, and `Memory`
@@ -118,9 +131,12 @@ pub enum Operation {
 
     MoveVector(VectorRegister, VectorRegister),
     /// The address must be a multiple of the number.
-    LoadVector(VectorRegister, Address, u8),
-    StoreVector(Address, VectorRegister, u8),
-    Packed(VectorRegister, VectorRegister, fn(u128, u128) -> u128),
+    LoadVector(VectorRegister, Address, Form, u8),
+    StoreVector(Address, VectorRegister, Form, u8),
+    /// The target and the left operand. There is no room for the function, which is in the instruction.
+    PackedLoad([VectorRegister; 2], Address, Form, u8),
+    /// The target and both operands, and the immediate.
+    Packed([VectorRegister; 3], Form, u8, Halfwise),
     MoveDouble(VectorRegister, VectorRegister),
     MoveToVector(VectorRegister, Register, Width),
     MoveFromVector(Register, VectorRegister, Width),
@@ -155,10 +171,13 @@ pub fn specialize(instruction: &Instruction, code: &Code) -> Operation {
         }
         Action::StoreString { .. } | Action::Trap | Action::Unknown => return Operation::Unusual,
         _ if !is_plain => None,
-        _ => match instruction.operands[0] {
-            Operand::Register(Register::RSP, _) => stack_pointer_change(instruction),
-            _ => integer(instruction).or_else(|| vector(instruction)),
-        },
+        _ if matches!(instruction.operands[0], Operand::Register(Register::RSP, _)) => {
+            stack_pointer_change(instruction)
+        }
+        Action::Vector(action) => {
+            packed(action, instruction).or_else(|| scalar(action, instruction))
+        }
+        _ => integer(instruction),
     };
     special.unwrap_or(Operation::General)
 }
@@ -356,62 +375,100 @@ fn to_memory(action: Action, address: Address, width: Width, value: Source) -> O
     })
 }
 
-fn vector(instruction: &Instruction) -> Option<Operation> {
-    use Operand::{Memory, Vector, VectorMemory};
+/// The operations that have a VEX form.
+fn packed(action: VectorAction, instruction: &Instruction) -> Option<Operation> {
+    use Operand::{Vector, VectorMemory, WideMemory, WideVector};
+    let [target, left, right] = instruction.operands;
+    let (form, size) = match right {
+        WideVector(_) | WideMemory(_) => (Form::Vex256, 32),
+        _ => (if instruction.is_vex { Form::Vex128 } else { Form::Legacy }, 16),
+    };
+    let alignment = if instruction.needs_alignment { size } else { 1 };
+    let register = |operand| match operand {
+        Vector(register) | WideVector(register) => Some(register),
+        _ => None,
+    };
+    Some(match (action, target, right) {
+        (VectorAction::MoveVector, VectorMemory(address) | WideMemory(address), _) => {
+            Operation::StoreVector(address, register(right)?, form, alignment)
+        }
+        (VectorAction::MoveVector, _, VectorMemory(address) | WideMemory(address)) => {
+            Operation::LoadVector(register(target)?, address, form, alignment)
+        }
+        (VectorAction::MoveVector, ..) if form == Form::Legacy => {
+            Operation::MoveVector(register(target)?, register(right)?)
+        }
+        (VectorAction::Halves(_), _, VectorMemory(address) | WideMemory(address)) => {
+            Operation::PackedLoad([register(target)?, register(left)?], address, form, alignment)
+        }
+        (VectorAction::Halves(combine), ..) => {
+            let registers = [register(target)?, register(left)?, register(right)?];
+            Operation::Packed(registers, form, instruction.immediate, combine)
+        }
+        _ => return None,
+    })
+}
+
+fn scalar(action: VectorAction, instruction: &Instruction) -> Option<Operation> {
+    use Operand::{Memory, Vector};
     use Precision::{Double, Single};
-    let alignment = |aligned| if aligned { 16 } else { 1 };
-    let [target, from, _] = instruction.operands;
-    Some(match (instruction.action, target, from) {
+    let [target, _, from] = instruction.operands;
+    Some(match (action, target, from) {
+        _ if instruction.is_vex => return None,
         (action, Vector(target), Vector(from)) => match action {
-            Action::MoveVector { .. } => Operation::MoveVector(target, from),
-            Action::MoveScalar(Double) => Operation::MoveDouble(target, from),
-            Action::Packed(combine) => Operation::Packed(target, from, combine),
-            Action::Scalar(Arithmetic::Add, Double) => Operation::AddDouble(target, from),
-            Action::Scalar(Arithmetic::Subtract, Double) => Operation::SubtractDouble(target, from),
-            Action::Scalar(Arithmetic::Multiply, Double) => Operation::MultiplyDouble(target, from),
-            Action::Scalar(operation, Double) => Operation::Double(target, from, operation),
-            Action::Scalar(operation, Single) => Operation::Float(target, from, operation),
-            Action::CompareScalar(precision) => Operation::CompareScalar(target, from, precision),
+            VectorAction::MoveScalar(Double) => Operation::MoveDouble(target, from),
+
+            VectorAction::Scalar(Arithmetic::Add, Double) => Operation::AddDouble(target, from),
+            VectorAction::Scalar(Arithmetic::Subtract, Double) => {
+                Operation::SubtractDouble(target, from)
+            }
+            VectorAction::Scalar(Arithmetic::Multiply, Double) => {
+                Operation::MultiplyDouble(target, from)
+            }
+            VectorAction::Scalar(operation, Double) => Operation::Double(target, from, operation),
+            VectorAction::Scalar(operation, Single) => Operation::Float(target, from, operation),
+            VectorAction::CompareScalar(precision) => {
+                Operation::CompareScalar(target, from, precision)
+            }
             _ => return None,
         },
         (action, Vector(target), Memory(address, width)) => match (action, width) {
-            (Action::MoveScalar(_) | Action::MoveLow(_), Width::Dword) => {
+            (VectorAction::MoveScalar(_) | VectorAction::MoveLow(_), Width::Dword) => {
                 Operation::LoadFloat(target, address)
             }
-            (Action::MoveScalar(_) | Action::MoveLow(_), _) => {
+            (VectorAction::MoveScalar(_) | VectorAction::MoveLow(_), _) => {
                 Operation::LoadDouble(target, address)
             }
-            (Action::Scalar(operation, Double), _) => {
+            (VectorAction::Scalar(operation, Double), _) => {
                 Operation::DoubleLoad(target, address, operation)
             }
-            (Action::Scalar(operation, Single), _) => {
+            (VectorAction::Scalar(operation, Single), _) => {
                 Operation::FloatLoad(target, address, operation)
             }
             _ => return None,
         },
-        (Action::MoveScalar(_) | Action::MoveLow(_), Memory(address, width), Vector(from)) => {
-            match width {
-                Width::Dword => Operation::StoreFloat(address, from),
-                _ => Operation::StoreDouble(address, from),
-            }
-        }
-        (Action::MoveVector { aligned }, Vector(target), VectorMemory(address)) => {
-            Operation::LoadVector(target, address, alignment(aligned))
-        }
-        (Action::MoveVector { aligned }, VectorMemory(address), Vector(from)) => {
-            Operation::StoreVector(address, from, alignment(aligned))
-        }
-        (Action::MoveLow(_), Vector(target), Operand::Register(from, width)) => {
+        (
+            VectorAction::MoveScalar(_) | VectorAction::MoveLow(_),
+            Memory(address, width),
+            Vector(from),
+        ) => match width {
+            Width::Dword => Operation::StoreFloat(address, from),
+            _ => Operation::StoreDouble(address, from),
+        },
+
+        (VectorAction::MoveLow(_), Vector(target), Operand::Register(from, width)) => {
             Operation::MoveToVector(target, from, width)
         }
-        (Action::MoveLow(_), Operand::Register(target, width), Vector(from)) => {
+        (VectorAction::MoveLow(_), Operand::Register(target, width), Vector(from)) => {
             Operation::MoveFromVector(target, from, width)
         }
-        (Action::IntegerToFloat(precision), Vector(target), Operand::Register(from, width)) => {
-            Operation::IntegerToFloat(target, from, width, precision)
-        }
         (
-            Action::FloatToInteger(precision, Rounding::TowardsZero),
+            VectorAction::IntegerToFloat(precision),
+            Vector(target),
+            Operand::Register(from, width),
+        ) => Operation::IntegerToFloat(target, from, width, precision),
+        (
+            VectorAction::FloatToInteger(precision, Rounding::TowardsZero),
             Operand::Register(target, width),
             Vector(from),
         ) => Operation::TruncateFloat(target, from, width, precision),

@@ -47,8 +47,8 @@ pub enum FaultKind {
     StackOverflow,
     #[error("{0}")]
     BadAccess(BadAccess),
-    #[error("this instruction needs an address that is a multiple of 16, not {0:#x}")]
-    MisalignedAccess(u64),
+    #[error("this instruction needs an address that is a multiple of {size}, not {address:#x}")]
+    MisalignedAccess { address: u64, size: u64 },
     #[error("the stack was not aligned to 16 bytes at the call")]
     MisalignedStack,
     #[error("`{0}` is used but is defined neither in the program nor in the library")]
@@ -87,7 +87,7 @@ impl FaultKind {
             Self::DivisionByZero | Self::DivisionOverflow => SIGFPE,
             Self::StackOverflow
             | Self::BadAccess(_)
-            | Self::MisalignedAccess(_)
+            | Self::MisalignedAccess { .. }
             | Self::MisalignedStack
             | Self::BadStream(_)
             | Self::UndefinedSymbol(_) => SIGSEGV,

@@ -13,7 +13,7 @@ use super::{CODE_ADDRESS, DATA_ADDRESS, DATA_SIZE, FLAGS, State};
 use crate::emulator::decode::{read_instruction, translate};
 use crate::emulator::instruction::Action;
 
-const ENCODINGS_PER_FORM: usize = 12;
+const ENCODINGS_PER_FORM: usize = 10;
 
 pub struct Encoding {
     pub bytes: Vec<u8>,
@@ -36,22 +36,33 @@ impl Encoding {
 
 /// Some encodings of each form: an opcode at one size, with or without a memory operand.
 pub fn encodings(random: &mut Rng) -> Vec<Encoding> {
-    const PREFIXES: [&[u8]; 6] = [&[], &[0x66], &[0xf2], &[0xf3], &[0x66, 0xf3], &[0x67]];
     let mut forms: BTreeMap<_, Vec<[u8; 16]>> = BTreeMap::new();
-    for (prefix, escape) in
-        PREFIXES.iter().flat_map(|prefix| [(prefix, &[][..]), (prefix, &[0x0f])])
-    {
-        for [opcode, modrm] in (0..=u16::MAX).map(u16::to_be_bytes) {
-            for rex in [None, Some(random.u8(0x40..0x48)), Some(random.u8(0x48..0x50))] {
-                let mut bytes = random.u128(..).to_le_bytes();
-                let start = prefix.iter().chain(&rex).chain(escape).copied().chain([opcode, modrm]);
-                bytes.iter_mut().zip(start).for_each(|(byte, value)| *byte = value);
-                let raw = read_instruction(&bytes, CODE_ADDRESS);
-                if !matches!(translate(&raw).action, Action::Unknown) && is_portable(&bytes) {
-                    let has_memory = raw.op_kinds().any(|kind| kind == OpKind::Memory);
-                    forms.entry((raw.code(), has_memory)).or_default().push(bytes);
-                }
-            }
+    let mut try_start = |start: &[&[u8]], random: &mut Rng| {
+        let mut bytes = random.u128(..).to_le_bytes();
+        bytes
+            .iter_mut()
+            .zip(start.iter().copied().flatten())
+            .for_each(|(byte, value)| *byte = *value);
+        let raw = read_instruction(&bytes, CODE_ADDRESS);
+        if !matches!(translate(&raw).action, Action::Unknown) && is_portable(&bytes) {
+            let has_memory = raw.op_kinds().any(|kind| kind == OpKind::Memory);
+            forms.entry((raw.code(), has_memory)).or_default().push(bytes);
+        }
+    };
+    const PREFIXES: [&[u8]; 6] = [&[], &[0x66], &[0xf2], &[0xf3], &[0x66, 0xf3], &[0x67]];
+    const ESCAPES: [&[u8]; 4] = [&[], &[0x0f], &[0x0f, 0x38], &[0x0f, 0x3a]];
+    for [opcode, modrm] in (0..=u16::MAX).map(u16::to_be_bytes) {
+        for (prefix, escape) in
+            PREFIXES.into_iter().flat_map(|prefix| ESCAPES.map(|escape| (prefix, escape)))
+        {
+            try_start(&[prefix, escape, &[opcode, modrm]], random);
+            try_start(&[prefix, &[random.u8(0x40..0x50)], escape, &[opcode, modrm]], random);
+        }
+        for map in [1, 1, 1, 1, 2, 3].repeat(2) {
+            // A form with two operands needs all ones where a third register would be named.
+            let third_register = if random.bool() { 0x78 } else { 0 };
+            let vex = [0xc4, random.u8(..) & 0xe0 | map, random.u8(..) | third_register];
+            try_start(&[&vex, &[opcode, modrm]], random);
         }
     }
     let mut encodings = Vec::new();
@@ -162,7 +173,7 @@ pub fn random_state(encoding: &Encoding, random: &mut Rng) -> Option<State> {
 }
 
 fn data_address(random: &mut Rng) -> u64 {
-    let alignment = *random.choice(&[1, 8, 16, 16]).unwrap();
+    let alignment = *random.choice(&[1, 8, 16, 32, 32]).unwrap();
     DATA_ADDRESS + random.u64(96..160) / alignment * alignment
 }
 

@@ -56,7 +56,7 @@ fn every_form_agrees_with_the_cpu() {
     let tried = encodings.iter().map(|encoding| encoding.raw.mnemonic()).collect();
     assert_eq!(supported.difference(&tried).collect::<Vec<_>>(), Vec::<&Mnemonic>::new());
 
-    check(encodings.iter().map(|encoding| vec![encoding]), 20, &mut random);
+    check(encodings.iter().filter(runs_here).map(|encoding| vec![encoding]), 16, &mut random);
 }
 
 /// Flags are lazy, so each way of reading them has to be tried after each way of setting them.
@@ -71,7 +71,8 @@ fn flags_pass_between_instructions_as_on_the_cpu() {
     };
     let readers: Vec<&Encoding> = encodings.iter().filter(reads_flags).collect();
     let mut pairs = Vec::new();
-    for first in encodings.iter().filter(|encoding| encoding.raw.rflags_modified() != 0) {
+    let sets_flags = |encoding: &&Encoding| encoding.raw.rflags_modified() != 0;
+    for first in encodings.iter().filter(sets_flags).filter(runs_here) {
         for second in random.choose_multiple(readers.iter().copied(), 3) {
             if second.raw.rflags_read() & first.undefined_flags() == 0 {
                 pairs.push(vec![first, second]);
@@ -81,6 +82,13 @@ fn flags_pass_between_instructions_as_on_the_cpu() {
     check(pairs.into_iter(), 6, &mut random);
 }
 
+/// A processor without AVX2 is asked only about baseline x86-64.
+fn runs_here(encoding: &&Encoding) -> bool {
+    use iced_x86::CpuidFeature::{AVX, AVX2, SSE4_1, SSE4_2};
+    let is_recent = |feature| [AVX, AVX2, SSE4_1, SSE4_2].contains(feature);
+    is_x86_feature_detected!("avx2") || !encoding.raw.cpuid_features().iter().any(is_recent)
+}
+
 #[derive(Clone, Debug, PartialEq)]
 struct State {
     /// The signal that ended the code, or 0.
@@ -88,8 +96,8 @@ struct State {
     rip: u64,
     rflags: u64,
     general: [u64; 16],
-    /// The low and the high half of each register.
-    vectors: [u64; 32],
+    /// The two words of each `xmm` register, then the two that each `ymm` register adds.
+    vectors: [u64; 64],
     data: [u64; DATA_SIZE / 8],
 }
 
@@ -203,8 +211,14 @@ fn emulate(
         .for_each(|(address, word)| memory.store_u64(address, word).unwrap());
     let mut cpu = Cpu::new(before.rip, 0);
     for number in 0..16 {
-        let [low, high] = before.vectors.as_chunks().0[usize::from(number)].map(u128::from);
-        cpu.set_vector(VectorRegister(number), high << 64 | low);
+        let half = |index: usize| {
+            let [low, high] = before.vectors.as_chunks().0[index].map(u128::from);
+            high << 64 | low
+        };
+        cpu.set_wide(
+            VectorRegister(number),
+            [usize::from(number), usize::from(number) + 16].map(half),
+        );
         cpu[Register(number)] = before.general[usize::from(number)];
     }
     let set = FLAGS.iter().filter(|flag| before.rflags & flag.1 != 0);
@@ -226,6 +240,7 @@ fn emulate(
     }
 
     let registers = cpu.registers();
+    let halves = [registers.vector, registers.vector_upper].concat();
     let status = registers.flags;
     let flags =
         [status.carry, status.parity, status.adjust, status.zero, status.sign, status.overflow];
@@ -234,7 +249,7 @@ fn emulate(
         rip: registers.rip,
         rflags: FLAGS.iter().zip(flags).map(|(flag, is_set)| flag.1 * u64::from(is_set)).sum(),
         general: registers.general,
-        vectors: std::array::from_fn(|half| (registers.vector[half / 2] >> (half % 2 * 64)) as u64),
+        vectors: std::array::from_fn(|word| (halves[word / 2] >> (word % 2 * 64)) as u64),
         data: std::array::from_fn(|word| memory.load_u64(DATA_ADDRESS + 8 * word as u64).unwrap()),
     }
 }

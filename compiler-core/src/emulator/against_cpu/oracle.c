@@ -17,7 +17,7 @@ enum { PAGE = 4096, STATUS_FLAGS = 0x8d5, INT3 = 0xcc };
 static unsigned char code[32];
 static struct {
     uint64_t signal, rip, flags, general[16];
-    unsigned char vectors[256], data[256];
+    unsigned char vectors[256], upper_halves[256], data[256];
 } state;
 
 static const int register_slots[16] = {
@@ -26,6 +26,9 @@ static const int register_slots[16] = {
 };
 static sigjmp_buf finished;
 
+/* A signal frame has the layout of XSAVE. A mask there says which parts are present. */
+enum { PRESENT_PARTS = 512, UPPER_HALVES = 576, SSE_PART = 2, AVX_PART = 4 };
+
 static void enter(int signal, siginfo_t *info, void *context) {
     mcontext_t *machine = &((ucontext_t *)context)->uc_mcontext;
     for (int number = 0; number < 16; number++)
@@ -33,6 +36,11 @@ static void enter(int signal, siginfo_t *info, void *context) {
     machine->gregs[REG_RIP] = state.rip;
     machine->gregs[REG_EFL] = (machine->gregs[REG_EFL] & ~STATUS_FLAGS) | state.flags;
     memcpy(machine->fpregs->_xmm, state.vectors, sizeof state.vectors);
+    if (__builtin_cpu_supports("avx")) {
+        unsigned char *frame = (unsigned char *)machine->fpregs;
+        frame[PRESENT_PARTS] |= SSE_PART | AVX_PART;
+        memcpy(frame + UPPER_HALVES, state.upper_halves, sizeof state.upper_halves);
+    }
 }
 
 static void leave(int signal, siginfo_t *info, void *context) {
@@ -43,6 +51,12 @@ static void leave(int signal, siginfo_t *info, void *context) {
     state.rip = machine->gregs[REG_RIP] - (signal == SIGTRAP);
     state.flags = machine->gregs[REG_EFL] & STATUS_FLAGS;
     memcpy(state.vectors, machine->fpregs->_xmm, sizeof state.vectors);
+    if (__builtin_cpu_supports("avx")) {
+        unsigned char *frame = (unsigned char *)machine->fpregs;
+        memset(state.upper_halves, 0, sizeof state.upper_halves);
+        if (frame[PRESENT_PARTS] & AVX_PART)
+            memcpy(state.upper_halves, frame + UPPER_HALVES, sizeof state.upper_halves);
+    }
     siglongjmp(finished, 1);
 }
 

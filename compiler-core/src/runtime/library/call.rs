@@ -54,12 +54,12 @@ pub struct Arguments {
 impl Arguments {
     /// `integers` holds pointers too, and `floats` the bits of floats and doubles.
     pub fn new(integers: &[u64], floats: &[u64], overflow: u64) -> Arguments {
-        Arguments {
-            integers: integers.iter().rev().copied().collect(),
-            floats: floats.iter().rev().copied().collect(),
-            overflow,
-            announced_floats: floats.len(),
-        }
+        let announced_floats = floats.len();
+        let (mut integers, mut floats) =
+            (SmallVec::from_slice(integers), SmallVec::from_slice(floats));
+        integers.reverse();
+        floats.reverse();
+        Arguments { integers, floats, overflow, announced_floats }
     }
 
     /// A variadic function sees rubbish in place of floats beyond the first `count`.

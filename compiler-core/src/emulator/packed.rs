@@ -1,0 +1,262 @@
+//! Arithmetic on the lanes of vectors, and moves between lanes.
+//!
+//! A type argument gives the lanes' size and signedness. Most 256-bit instructions do to each half
+//! what their 128-bit form does, so most functions here take halves. Those with one operand use
+//! the right one.
+
+use super::float::{Arithmetic, Precision, Rounding};
+use super::integer::Width;
+
+/// The low and the high 128 bits of a `ymm` register.
+pub type Wide = [u128; 2];
+
+#[inline(always)]
+pub fn from_bytes(bytes: [u8; 32]) -> Wide {
+    std::array::from_fn(|half| u128::from_le_bytes(bytes.as_chunks().0[half]))
+}
+
+#[inline(always)]
+pub fn to_bytes(value: Wide) -> [u8; 32] {
+    let mut bytes = [0; 32];
+    bytes.copy_from_slice(value.map(u128::to_le_bytes).as_flattened());
+    bytes
+}
+
+/// From the left and right operands and the immediate to the result.
+pub type Halfwise = fn(u128, u128, u8) -> u128;
+pub type Crosswise = fn(Wide, Wide, u8) -> Wide;
+
+pub trait Lane: Copy + Ord + Into<i128> {
+    const BITS: usize;
+    const COUNT: usize = 128 / Self::BITS;
+    const RANGE: (Self, Self);
+    /// Keeps the low bits.
+    fn wrap(value: i128) -> Self;
+}
+
+macro_rules! lanes {
+    ($($type:ty)*) => {$(
+        impl Lane for $type {
+            const BITS: usize = Self::BITS as usize;
+            const RANGE: (Self, Self) = (Self::MIN, Self::MAX);
+            #[inline(always)]
+            fn wrap(value: i128) -> Self {
+                value as Self
+            }
+        }
+    )*};
+}
+
+lanes!(i8 u8 i16 u16 i32 u32 i64 u64);
+
+#[inline(always)]
+fn lane<Type: Lane>(vector: u128, index: usize) -> i128 {
+    Type::wrap((vector >> (index * Type::BITS)) as i128).into()
+}
+
+#[inline(always)]
+fn wide_lane<Type: Lane>(vector: Wide, index: usize) -> i128 {
+    lane::<Type>(vector[index / Type::COUNT], index % Type::COUNT)
+}
+
+/// The vector whose lanes are the low bits of what `value_at` gives for their indices.
+#[inline(always)]
+fn build<Type: Lane>(value_at: impl Fn(usize) -> i128) -> u128 {
+    let mask = u128::MAX >> (128 - Type::BITS);
+    (0..Type::COUNT)
+        .fold(0, |vector, index| vector | (value_at(index) as u128 & mask) << (index * Type::BITS))
+}
+
+#[inline(always)]
+fn build_wide<Type: Lane>(value_at: impl Fn(usize) -> i128) -> Wide {
+    [0, Type::COUNT].map(|first| build::<Type>(|index| value_at(first + index)))
+}
+
+#[inline(always)]
+fn zip<Type: Lane>(left: u128, right: u128, combine: impl Fn(i128, i128) -> i128) -> u128 {
+    build::<Type>(|index| combine(lane::<Type>(left, index), lane::<Type>(right, index)))
+}
+
+macro_rules! lanewise {
+    ($($name:ident => $combine:expr,)*) => {$(
+        pub fn $name<Type: Lane>(left: u128, right: u128, _: u8) -> u128 {
+            zip::<Type>(left, right, $combine)
+        }
+    )*};
+}
+
+lanewise! {
+    add => i128::wrapping_add,
+    subtract => i128::wrapping_sub,
+    multiply => i128::wrapping_mul,
+    minimum => i128::min,
+    maximum => i128::max,
+    equal => |left, right| -i128::from(left == right),
+    greater => |left, right| -i128::from(left > right),
+}
+
+/// `pmuludq`
+pub fn multiply_even(left: u128, right: u128, _: u8) -> u128 {
+    build::<u64>(|index| lane::<u32>(left, 2 * index) * lane::<u32>(right, 2 * index))
+}
+
+/// `pmaddwd`
+pub fn multiply_and_add_pairs(left: u128, right: u128, _: u8) -> u128 {
+    let product = |index| lane::<i16>(left, index) * lane::<i16>(right, index);
+    build::<i32>(|index| product(2 * index) + product(2 * index + 1))
+}
+
+/// The lanes' signedness decides what a shift to the right brings in.
+pub fn shift<Type: Lane, const LEFTWARDS: bool>(_: u128, value: u128, count: u8) -> u128 {
+    let count = count.min(64);
+    build::<Type>(|index| {
+        let value = lane::<Type>(value, index);
+        if LEFTWARDS { value << count } else { value >> count }
+    })
+}
+
+/// Shifts all lanes by the low 64 bits of `count`.
+pub fn shift_by_vector<Type: Lane, const LEFTWARDS: bool>(value: Wide, count: Wide, _: u8) -> Wide {
+    value.map(|half| shift::<Type, LEFTWARDS>(0, half, (count[0] as u64).min(64) as u8))
+}
+
+pub fn shift_bytes_left(_: u128, value: u128, count: u8) -> u128 {
+    value.unbounded_shl(8 * u32::from(count))
+}
+
+pub fn shift_bytes_right(_: u128, value: u128, count: u8) -> u128 {
+    value.unbounded_shr(8 * u32::from(count))
+}
+
+/// Takes lanes from the operands in turn, from their low or their high 64 bits.
+pub fn interleave<Type: Lane, const HIGH: bool>(left: u128, right: u128, _: u8) -> u128 {
+    let first = if HIGH { Type::COUNT / 2 } else { 0 };
+    build::<Type>(|index| lane::<Type>([left, right][index % 2], first + index / 2))
+}
+
+/// Narrows the lanes of both operands, holding each at the end of the new range.
+pub fn pack<From: Lane, To: Lane>(left: u128, right: u128, _: u8) -> u128 {
+    build::<To>(|index| {
+        wide_lane::<From>([left, right], index).clamp(To::RANGE.0.into(), To::RANGE.1.into())
+    })
+}
+
+/// Two bits of an immediate choose among four lanes.
+fn choice(order: u8, index: usize) -> usize {
+    usize::from(order) >> (2 * index) & 3
+}
+
+/// `shufps`
+pub fn shuffle_two(left: u128, right: u128, order: u8) -> u128 {
+    build::<u32>(|index| lane::<u32>([left, right][index / 2], choice(order, index)))
+}
+
+/// `pshufd`
+pub fn shuffle(_: u128, value: u128, order: u8) -> u128 {
+    shuffle_two(value, value, order)
+}
+
+/// `pshuflw` and `pshufhw`: reorders the four words from `FIRST` on.
+pub fn shuffle_words<const FIRST: usize>(_: u128, value: u128, order: u8) -> u128 {
+    let source =
+        |index: usize| if index & 4 == FIRST { FIRST + choice(order, index % 4) } else { index };
+    build::<u16>(|index| lane::<u16>(value, source(index)))
+}
+
+/// `shufpd`
+pub fn shuffle_doubles(left: Wide, right: Wide, order: u8) -> Wide {
+    build_wide::<u64>(|index| {
+        lane::<u64>([left, right][index % 2][index / 2], usize::from(order) >> index & 1)
+    })
+}
+
+/// `vpermq`
+pub fn permute(_: Wide, value: Wide, order: u8) -> Wide {
+    build_wide::<u64>(|index| wide_lane::<u64>(value, choice(order, index)))
+}
+
+pub fn broadcast<Type: Lane>(_: Wide, value: Wide, _: u8) -> Wide {
+    build_wide::<Type>(|_| lane::<Type>(value[0], 0))
+}
+
+pub fn extend<From: Lane, To: Lane>(_: Wide, value: Wide, _: u8) -> Wide {
+    build_wide::<To>(|index| lane::<From>(value[0], index))
+}
+
+pub fn extract_half(_: Wide, value: Wide, index: u8) -> Wide {
+    [value[usize::from(index % 2)], 0]
+}
+
+pub fn insert_half(mut vector: Wide, value: Wide, index: u8) -> Wide {
+    vector[usize::from(index % 2)] = value[0];
+    vector
+}
+
+pub fn extract_word(_: u128, vector: u128, index: u8) -> u128 {
+    lane::<u16>(vector, usize::from(index % 8)) as u128
+}
+
+pub fn insert_word(vector: u128, value: u128, place: u8) -> u128 {
+    build::<u16>(|index| {
+        if index == usize::from(place % 8) { value as i128 } else { lane::<u16>(vector, index) }
+    })
+}
+
+/// `pmovmskb`
+pub fn sign_bits(_: Wide, value: Wide, _: u8) -> Wide {
+    [(0..32).map(|index| u128::from(wide_lane::<i8>(value, index) < 0) << index).sum(), 0]
+}
+
+/// Lanes of floats are `u32`, and lanes of doubles `u64`.
+#[inline(always)]
+fn precision<Type: Lane>() -> Precision {
+    if Type::BITS == 32 { Precision::Single } else { Precision::Double }
+}
+
+macro_rules! float_lanewise {
+    ($($name:ident => $operation:ident,)*) => {$(
+        pub fn $name<Type: Lane>(left: u128, right: u128, _: u8) -> u128 {
+            zip::<Type>(left, right, |left, right| {
+                precision::<Type>().calculate(Arithmetic::$operation, left as u64, right as u64).into()
+            })
+        }
+    )*};
+}
+
+float_lanewise! {
+    float_add => Add,
+    float_subtract => Subtract,
+    float_multiply => Multiply,
+    float_divide => Divide,
+    float_minimum => Minimum,
+    float_maximum => Maximum,
+    float_square_root => SquareRoot,
+}
+
+pub fn float_compare<Type: Lane>(left: u128, right: u128, predicate: u8) -> u128 {
+    zip::<Type>(left, right, |left, right| {
+        precision::<Type>().compare_to_mask(predicate, left as u64, right as u64).into()
+    })
+}
+
+/// Converts as many lanes as there is room for in both vectors, and clears the others.
+#[inline(always)]
+fn convert<From: Lane, To: Lane>(value: Wide, convert: impl Fn(i128) -> u64) -> Wide {
+    build_wide::<To>(|index| {
+        if index < 2 * From::COUNT { convert(wide_lane::<From>(value, index)).into() } else { 0 }
+    })
+}
+
+pub fn integers_to_floats<To: Lane>(_: Wide, value: Wide, _: u8) -> Wide {
+    convert::<i32, To>(value, |integer| precision::<To>().round_integer(integer as i64))
+}
+
+pub fn truncate_floats<From: Lane>(_: Wide, value: Wide, _: u8) -> Wide {
+    convert::<From, u32>(value, |bits| {
+        precision::<From>().to_integer(Rounding::TowardsZero, Width::Dword, bits as u64)
+    })
+}
+
+pub fn convert_floats<From: Lane, To: Lane>(_: Wide, value: Wide, _: u8) -> Wide {
+    convert::<From, To>(value, |bits| precision::<From>().convert(precision::<To>(), bits as u64))
+}
