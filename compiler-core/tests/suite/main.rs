@@ -1,3 +1,4 @@
 //! The integration tests, in one binary so that they cost one link.
 
+mod c_library;
 mod headers;
