@@ -14,11 +14,14 @@ pub struct Program {
     /// In the order of the image's objects.
     pub units: Vec<(SourceMap, Code)>,
     pub image: Arc<Image>,
+    /// How many of the units are the user's. The library's come after them.
+    pub own_units: usize,
 }
 
 impl Program {
     /// Adds the parts of the C library that are written in C, as far as the units use them.
     pub fn link(mut units: Vec<(SourceMap, Code)>) -> Result<Program, LinkError> {
+        let own_units = units.len();
         let needed: Vec<_> = sources_needed(&objects(&units)).collect();
         for part in needed {
             let source = Source {
@@ -30,7 +33,7 @@ impl Program {
             units.push((compilation.sources, compilation.product.expect("the library compiles")));
         }
         let image = runtime::link(&objects(&units))?.into();
-        Ok(Program { units, image })
+        Ok(Program { units, image, own_units })
     }
 
     /// The instruction that an address lies in, with the sources that its origin points into.
@@ -48,9 +51,13 @@ impl Program {
         }
     }
 
-    /// `file:line:column: error: what happened`
+    /// `file:line:column: error: what happened`, at the innermost place in the user's own code.
     pub fn describe_fault(&self, fault: &Fault) -> String {
-        let place = fault.code_addresses().find_map(|address| self.instruction_at(address));
+        let is_own = |&address: &u64| {
+            self.image.location_of(address).is_some_and(|it| it.object < self.own_units)
+        };
+        let place =
+            fault.code_addresses().filter(is_own).find_map(|address| self.instruction_at(address));
         let place = place.map_or(String::new(), |(sources, instruction)| {
             let at = sources.locate(instruction.origin.span.start);
             format!("{}:{}:{}: ", sources.file(at.file).name, at.line, at.column)
