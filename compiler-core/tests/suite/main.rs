@@ -1,4 +1,5 @@
 //! The integration tests, in one binary so that they cost one link.
 
 mod c_library;
+mod emulator;
 mod headers;

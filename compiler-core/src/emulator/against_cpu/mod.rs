@@ -3,7 +3,7 @@
 
 mod cases;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::process::Command;
 
@@ -139,14 +139,17 @@ fn check<'all>(
     let mut results = output.chunks(State::SIZE).map(State::from_bytes);
 
     let mut process = load_process();
+    let mut has_completed = BTreeMap::new();
     for (sequence, bytes, states) in groups {
         let code = decode(&bytes);
         let undefined = sequence.iter().fold(0, |flags, part| flags | part.undefined_flags());
         let defined: u64 =
             FLAGS.iter().filter(|flag| flag.2 & undefined == 0).map(|flag| flag.1).sum();
         let defined_part = |state: State| State { rflags: state.rflags & defined, ..state };
+        let completed = has_completed.entry(sequence[0].raw.code()).or_insert(false);
         for before in states {
             let expected = defined_part(results.next().unwrap());
+            *completed |= expected.signal == 0;
             for use_fast_loop in [false, true] {
                 let actual = emulate(&code, &mut process, &before, sequence.len(), use_fast_loop);
                 let actual = defined_part(actual);
@@ -160,6 +163,8 @@ fn check<'all>(
             }
         }
     }
+    has_completed.retain(|code, completed| !*completed && code.mnemonic() != Mnemonic::Ud2);
+    assert!(has_completed.is_empty(), "never ran without a fault: {has_completed:?}");
 }
 
 fn run_natively(input: &[u8]) -> Vec<u8> {
