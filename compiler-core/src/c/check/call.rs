@@ -4,6 +4,7 @@ use cranelift_entity::EntityList;
 
 use super::Checker;
 use super::conversion::Purpose;
+use crate::abi::aggregate::STACK_ALIGNMENT;
 use crate::c::count;
 use crate::c::name::Name;
 use crate::c::token::Extent;
@@ -90,6 +91,13 @@ impl Checker<'_> {
         match self.ty(value) {
             Type::VOID => {
                 self.reject(self.extent(value), "this argument has no value: its type is `void`")
+            }
+            // `va_arg` would look for it at an address that the stack does not provide.
+            ty if self.types().alignment(ty) > STACK_ALIGNMENT => {
+                let message = format!(
+                    "passing a type aligned to more than {STACK_ALIGNMENT} bytes to `...` is not supported"
+                );
+                self.reject(self.extent(value), message)
             }
             Type::FLOAT => self.convert(value, Type::DOUBLE),
             _ => self.promote(value),

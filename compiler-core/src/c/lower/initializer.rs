@@ -4,15 +4,13 @@ use rustc_hash::FxHashMap;
 
 use super::function::Lowerer;
 use super::place::{Memory, Place};
+use crate::abi::aggregate::STACK_ALIGNMENT;
 use crate::c::tree::{Element, Expression, Initializer, Local};
 use crate::ir::{self, BinaryOp, Flags, Op, Value, VariableKind};
 use crate::source::Span;
 
 /// From this many constant elements on, an object is copied from read-only data.
 const LEAST_COPIED_ELEMENTS: usize = 16;
-
-/// The alignment that [`Op::Allocate`] gives.
-const STACK_ALIGNMENT: u32 = 16;
 
 impl Lowerer<'_, '_> {
     pub(super) fn declare(&mut self, local: Local, initializer: Option<Initializer>, span: Span) {

@@ -159,14 +159,19 @@ impl Parser<'_> {
             return;
         }
         let (failed_at, is_for) = (self.at, self.tokens[start].kind == For);
-        let (mut braces, mut parentheses) = (0, 0);
+        let (mut braces, mut brackets) = (0, 0);
         for at in start..self.end() {
             let kind = self.tokens[at].kind;
             braces += i32::from(kind == LeftBrace) - i32::from(kind == RightBrace);
-            parentheses += i32::from(kind == LeftParen) - i32::from(kind == RightParen);
+            brackets += i32::from(matches!(kind, LeftParen | LeftBracket))
+                - i32::from(matches!(kind, RightParen | RightBracket));
             let goes_on = matches!(self.tokens[at + 1].kind, Else | Semicolon | Comma | RightParen);
             let is_last = match kind {
-                Semicolon => !(is_for && parentheses > 0) && self.tokens[at + 1].kind != Else,
+                // The `;` of `for (;;)`, or one that a macro has put between brackets.
+                Semicolon if brackets > 0 && (is_for || self.tokens[at].expansion.is_some()) => {
+                    false
+                }
+                Semicolon => self.tokens[at + 1].kind != Else,
                 RightBrace => !goes_on,
                 _ => false,
             };

@@ -111,6 +111,11 @@ impl Types {
                 }
             });
             let (shape, bit_count) = match bits {
+                // In a union, gcc passes a bit-field as the smallest integer that holds it.
+                Some(bits) if data.is_union => (
+                    Shape::scalar(Class::Integer, bits.bytes.next_power_of_two().into()),
+                    bits.width.into(),
+                ),
                 Some(bits) => {
                     (Shape::unaligned(Class::Integer, bits.bytes.into()), bits.width.into())
                 }

@@ -1,6 +1,6 @@
 //! Calls, parameters and results, by the System V convention.
 
-use super::{STACK_ALIGN, Selector, class_of, register_of, size_of};
+use super::{Selector, class_of, register_of, size_of};
 use crate::ir::{Parameter, Signature, Type, Value};
 use crate::x86::assembly::Region;
 use crate::x86::function::{FrameSlot, FrameSlotData, SlotKind};
@@ -27,7 +27,7 @@ struct Places {
 impl Places {
     fn next(&mut self, parameter: Parameter) -> Place {
         let (size, align) = match parameter {
-            Parameter::Memory { size, align } => (size, align.clamp(8, STACK_ALIGN)),
+            Parameter::Memory { size, align } => (size, align.max(8)),
             Parameter::Scalar(ty) => {
                 let (registers, used) = match class_of(ty) {
                     Class::General => (&GENERAL_ARGUMENTS[..], &mut self.general),
