@@ -1,0 +1,33 @@
+//! Runs the fixtures through `toyc test`: every level, in the emulator and natively from both the
+//! object and the assembly, with the IR verifier and the allocation checker on.
+
+use crate::support::{fixtures, succeed, toyc};
+
+const X86: &str = "--engine=x86,object,asm";
+
+fn check(folder: &str, flags: &[&str]) {
+    succeed(toyc().arg("test").arg(fixtures().join(folder)).arg("--verify").args(flags));
+}
+
+#[test]
+fn toy_at_every_level() {
+    check("toy", &[X86]);
+}
+
+#[test]
+fn toy_with_three_registers() {
+    check("toy", &[X86, "--regs=3", "-masm=intel", "-fverbose-asm"]);
+}
+
+#[test]
+fn toy_with_the_allocators_exchanged() {
+    check("toy", &[X86, "-O0", "-fregalloc"]);
+    check("toy", &[X86, "-O1", "-fno-regalloc"]);
+}
+
+#[test]
+fn toy_benchmarks_at_o1() {
+    for name in ["collatz_chain", "fibonacci", "gcd_sum", "prime_count"] {
+        check(&format!("bench/{name}.toy"), &["--engine=object", "-O1"]);
+    }
+}

@@ -1,0 +1,36 @@
+//! What the integration tests share.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use toyc::driver::Language;
+
+pub fn toyc() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_toyc"))
+}
+
+pub fn fixtures() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures")
+}
+
+/// The programs below a folder of `fixtures/`.
+pub fn programs_in(folder: &str) -> Vec<PathBuf> {
+    let entries = walkdir::WalkDir::new(fixtures().join(folder)).sort_by_file_name().into_iter();
+    let is_program = |path: &PathBuf| path.extension().and_then(|it| Language::from_extension(it.to_str()?)).is_some();
+    entries.map(|entry| entry.unwrap().into_path()).filter(is_program).collect()
+}
+
+/// Runs a command that must succeed, and gives its stdout.
+pub fn succeed(command: &mut Command) -> String {
+    let Output { status, stdout, stderr } = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let (stdout, stderr) = (String::from_utf8_lossy(&stdout), String::from_utf8_lossy(&stderr));
+    assert!(status.success(), "{command:?} failed:\n{stdout}{stderr}");
+    stdout.into_owned()
+}
+
+/// The seeds of a random test. `TOYC_SEEDS=1000..2000` runs others, and more.
+pub fn seeds(count: u64) -> std::ops::Range<u64> {
+    let Ok(range) = std::env::var("TOYC_SEEDS") else { return 0..count };
+    let (first, end) = range.split_once("..").expect("TOYC_SEEDS is a range");
+    first.parse().unwrap()..end.parse().unwrap()
+}
