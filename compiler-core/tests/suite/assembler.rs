@@ -11,17 +11,33 @@ use crate::support::{programs_in, succeed, toyc};
 #[test]
 fn gnu_as_agrees_with_our_bytes() {
     let folder = tempfile::tempdir().unwrap();
-    let [ours, text, theirs] = ["ours.o", "ours.s", "theirs.o"].map(|name| folder.path().join(name));
+    let [ours, text, theirs] =
+        ["ours.o", "ours.s", "theirs.o"].map(|name| folder.path().join(name));
     let mut compared = 0;
     for program in programs_in("") {
         for level in ["-O0", "-O3"] {
-            if !toyc().args([level, "-c", "-o"]).arg(&ours).arg(&program).output().unwrap().status.success() {
+            if !toyc()
+                .args([level, "-c", "-o"])
+                .arg(&ours)
+                .arg(&program)
+                .output()
+                .unwrap()
+                .status
+                .success()
+            {
                 continue;
             }
             let expected = contents(&ours);
             for syntax in ["-masm=att", "-masm=intel"] {
-                succeed(toyc().args([level, syntax, "-fverbose-asm", "-S", "-o"]).arg(&text).arg(&program));
-                succeed(Command::new("as").arg("--fatal-warnings").arg(&text).arg("-o").arg(&theirs));
+                succeed(
+                    toyc()
+                        .args([level, syntax, "-fverbose-asm", "-S", "-o"])
+                        .arg(&text)
+                        .arg(&program),
+                );
+                succeed(
+                    Command::new("as").arg("--fatal-warnings").arg(&text).arg("-o").arg(&theirs),
+                );
                 let actual = contents(&theirs);
                 let difference = expected.iter().zip(&actual).find(|(ours, theirs)| ours != theirs);
                 assert_eq!(difference, None, "{} {level} {syntax}", program.display());
@@ -46,18 +62,24 @@ fn contents(path: &Path) -> Vec<Item> {
     let file = object::File::parse(&*bytes).unwrap();
     let mut items = Vec::new();
     for name in [".text", ".rodata", ".data.rel.ro", ".data"] {
-        let Some(section) = file.section_by_name(name).filter(|section| section.size() > 0) else { continue };
+        let Some(section) = file.section_by_name(name).filter(|section| section.size() > 0) else {
+            continue;
+        };
         let data = section.data().unwrap();
         if name == ".text" {
             // There is more than one way to write padding.
-            let code = Decoder::new(64, data, DecoderOptions::NONE).into_iter().filter(|it| it.mnemonic() != Mnemonic::Nop);
+            let code = Decoder::new(64, data, DecoderOptions::NONE)
+                .into_iter()
+                .filter(|it| it.mnemonic() != Mnemonic::Nop);
             items.extend(code.map(|instruction| Item::Instruction(instruction.ip(), instruction)));
         } else {
             items.push(Item::Bytes(data.to_vec()));
         }
         let mut relocations: Vec<_> = section.relocations().collect();
         relocations.sort_by_key(|(offset, _)| *offset);
-        items.extend(relocations.iter().map(|(offset, it)| Item::Relocation(*offset, target(&file, it))));
+        items.extend(
+            relocations.iter().map(|(offset, it)| Item::Relocation(*offset, target(&file, it))),
+        );
     }
     let table = succeed(Command::new("readelf").arg("--debug-dump=frames-interp").arg(path));
     let rows = table.lines().filter(|row| row.contains("rsp+") || row.contains("rbp+"));

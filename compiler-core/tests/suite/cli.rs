@@ -36,7 +36,10 @@ fn run(program: &Path) -> String {
 #[test]
 fn links_a_program_whatever_its_path() {
     let folder = folder_with(&[("-é my prog.toy", SQUARE)]);
-    succeed(&mut toyc_in(&folder, &["./-é my prog.toy", "-O", "-Wall", "-std=c99", "-fPIC", "-o", "-my prog"]));
+    succeed(&mut toyc_in(
+        &folder,
+        &["./-é my prog.toy", "-O", "-Wall", "-std=c99", "-fPIC", "-o", "-my prog"],
+    ));
     assert_eq!(run(&folder.path().join("-my prog")), "49\n");
 }
 
@@ -45,7 +48,13 @@ fn links_by_hand() {
     let folder = folder_with(&[("prog.toy", SQUARE)]);
     succeed(&mut toyc_in(&folder, &["prog.toy", "--emit-s", "-o", "prog.s"]));
     fs::write(folder.path().join("runtime.c"), succeed(toyc().arg("--print-runtime"))).unwrap();
-    succeed(Command::new("gcc").current_dir(&folder).args(["-Wall", "-Wextra", "-Werror", "prog.s", "runtime.c"]));
+    succeed(Command::new("gcc").current_dir(&folder).args([
+        "-Wall",
+        "-Wextra",
+        "-Werror",
+        "prog.s",
+        "runtime.c",
+    ]));
     assert_eq!(run(&folder.path().join("a.out")), "49\n");
 }
 
@@ -87,7 +96,10 @@ fn emits_each_stage() {
         assert!(text.contains(part), "{stage}:\n{text}");
     }
     let verbose = succeed(&mut toyc_in(&folder, &["-S", "-o", "-", "-fverbose-asm", "prog.toy"]));
-    assert!(verbose.contains("# 2: return side * side;\n") && verbose.contains("# side\n"), "{verbose}");
+    assert!(
+        verbose.contains("# 2: return side * side;\n") && verbose.contains("# side\n"),
+        "{verbose}"
+    );
 }
 
 #[test]
@@ -119,7 +131,8 @@ fn refuses_what_would_lose_work_or_mislead() {
 #[test]
 fn reads_utf16_from_stdin() {
     let folder = folder_with(&[]);
-    let bytes: Vec<u8> = format!("\u{FEFF}{SQUARE}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let bytes: Vec<u8> =
+        format!("\u{FEFF}{SQUARE}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     fs::write(folder.path().join("source"), bytes).unwrap();
     let stdin = fs::File::open(folder.path().join("source")).unwrap();
     assert_eq!(succeed(toyc().args(["run", "-x", "toy", "-"]).stdin(stdin)), "49\n");
@@ -128,7 +141,8 @@ fn reads_utf16_from_stdin() {
 #[test]
 fn a_fault_names_its_line() {
     let folder = folder_with(&[("prog.toy", "print(1);\nzero = 0;\nprint(1 / zero);\n")]);
-    let Output { status, stdout, stderr } = toyc_in(&folder, &["run", "-O1", "prog.toy"]).output().unwrap();
+    let Output { status, stdout, stderr } =
+        toyc_in(&folder, &["run", "-O1", "prog.toy"]).output().unwrap();
     assert_eq!((status.code(), &stdout[..]), (Some(136), &b"1\n"[..]));
     assert_eq!(String::from_utf8(stderr).unwrap(), "prog.toy:3:7: error: division by zero\n");
 }
@@ -149,7 +163,13 @@ fn the_golden_runner_shows_each_failure() {
     let Output { status, stdout, .. } = toyc_in(&folder, &arguments).output().unwrap();
     let report = String::from_utf8(stdout).unwrap();
     assert_eq!(status.code(), Some(1));
-    for part in ["ok   ./good.toy", "FAIL ./output.toy", "-50\n    +49\n", "exit status 3, expected 0", "ran too long"] {
+    for part in [
+        "ok   ./good.toy",
+        "FAIL ./output.toy",
+        "-50\n    +49\n",
+        "exit status 3, expected 0",
+        "ran too long",
+    ] {
         assert!(report.contains(part), "{part} in\n{report}");
     }
     assert!(report.ends_with("1 passed, 3 failed\n"), "{report}");

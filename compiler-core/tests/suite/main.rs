@@ -3,4 +3,12 @@
 mod c;
 mod c_library;
 mod emulator;
+mod assembler;
+mod c_library;
+mod cli;
+mod golden;
 mod headers;
+mod random_toy;
+mod scalar_passes;
+mod support;
+mod toy_limits;

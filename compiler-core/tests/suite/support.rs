@@ -16,13 +16,16 @@ pub fn fixtures() -> PathBuf {
 /// The programs below a folder of `fixtures/`.
 pub fn programs_in(folder: &str) -> Vec<PathBuf> {
     let entries = walkdir::WalkDir::new(fixtures().join(folder)).sort_by_file_name().into_iter();
-    let is_program = |path: &PathBuf| path.extension().and_then(|it| Language::from_extension(it.to_str()?)).is_some();
+    let is_program = |path: &PathBuf| {
+        path.extension().and_then(|it| Language::from_extension(it.to_str()?)).is_some()
+    };
     entries.map(|entry| entry.unwrap().into_path()).filter(is_program).collect()
 }
 
 /// Runs a command that must succeed, and gives its stdout.
 pub fn succeed(command: &mut Command) -> String {
-    let Output { status, stdout, stderr } = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let Output { status, stdout, stderr } =
+        command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
     let (stdout, stderr) = (String::from_utf8_lossy(&stdout), String::from_utf8_lossy(&stderr));
     assert!(status.success(), "{command:?} failed:\n{stdout}{stderr}");
     stdout.into_owned()

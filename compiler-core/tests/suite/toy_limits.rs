@@ -26,7 +26,8 @@ fn check(text: String, expected: impl ToString) {
         assert!(driver::emit(source(&text), Stage::Ast, &Options::default()).product.is_some());
         for level in [Level::O0, Level::O3] {
             let compilation = driver::compile(source(&text), &Options::at(level));
-            let program = Program::link(vec![(compilation.sources, compilation.product.unwrap())]).unwrap();
+            let program =
+                Program::link(vec![(compilation.sources, compilation.product.unwrap())]).unwrap();
             let mut machine = Machine::new(program.image, &Launch::default()).unwrap();
             machine.input_mut().provide(b"1\n");
             assert_eq!(machine.run(u64::MAX).exit_status(), Some(0));
@@ -51,8 +52,12 @@ fn chains_are_not_nesting() {
 
 #[test]
 fn thousands_of_values_can_be_live_at_once() {
-    let definitions = repeat(2_000, |at| format!("v{at} = one * {at}; if (v{at} == -1) {{ print(0); }}"));
-    check(format!("{definitions} print(0{});", repeat(2_000, |at| format!(" + v{at} % 2000"))), 1_999_000);
+    let definitions =
+        repeat(2_000, |at| format!("v{at} = one * {at}; if (v{at} == -1) {{ print(0); }}"));
+    check(
+        format!("{definitions} print(0{});", repeat(2_000, |at| format!(" + v{at} % 2000"))),
+        1_999_000,
+    );
     let parameters = repeat(1_000, |at| format!(", p{at}"));
     let sum = repeat(1_000, |at| format!(" + p{at}"));
     let arguments = repeat(1_000, |at| format!(", one * {at}"));
@@ -62,16 +67,27 @@ fn thousands_of_values_can_be_live_at_once() {
 #[test]
 fn nesting_of_256_levels_works() {
     check(format!("print({}one{});", "one * 2 - (".repeat(256), ")".repeat(256)), 1);
-    check(format!("n = 0; {}n = n + 1;{} print(n);", "while (n < one) {".repeat(256), "}".repeat(256)), 1);
+    check(
+        format!(
+            "n = 0; {}n = n + 1;{} print(n);",
+            "while (n < one) {".repeat(256),
+            "}".repeat(256)
+        ),
+        1,
+    );
 }
 
 #[test]
 fn deeper_nesting_is_refused() {
     on_a_small_stack(|| {
         for opening in ["(", "{", "-", "f(", "if (1) {", "1 || 1 && 1 == 1 < 1 + 1 * (", "@ {"] {
-            let compilation = driver::compile(source(&opening.repeat(100_000)), &Options::default());
+            let compilation =
+                driver::compile(source(&opening.repeat(100_000)), &Options::default());
             let messages = compilation.diagnostics.render(&compilation.sources, false);
-            assert!(messages.contains("levels deep") || opening.contains('@'), "{opening}: {messages}");
+            assert!(
+                messages.contains("levels deep") || opening.contains('@'),
+                "{opening}: {messages}"
+            );
             assert!(compilation.product.is_none() && messages.len() < 100_000);
         }
     });

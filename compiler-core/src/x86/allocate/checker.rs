@@ -223,24 +223,26 @@ impl State {
 mod tests {
     use super::super::{Assignment, apply};
     use super::*;
+    use crate::opt;
     use crate::source::{Diagnostics, SourceMap};
     use crate::x86::registers::{GENERAL_ARGUMENTS, RAX};
     use crate::x86::{Assembly, Settings, select};
-    use crate::opt;
 
     /// Checks `a - b - a` with these registers for `a` and `b`, and `rax` for the differences.
     fn check(for_a: Reg, for_b: Reg) -> Result<(), String> {
         let mut sources = SourceMap::default();
         let file = sources.add("", "fun f(a, b) { return a - b - a; }").unwrap();
         let mut module = crate::toy::compile(&sources, file, &mut Diagnostics::default()).unwrap();
-        let optimizer = opt::Settings { level: opt::Level::O0, passes: Default::default(), verify: true };
+        let optimizer =
+            opt::Settings { level: opt::Level::O0, passes: Default::default(), verify: true };
         let settings = Settings { optimizer, register_limit: None, red_zone: true };
         let mut assembly = Assembly::new(module.symbols, module.data);
         let mut machine = select::select(module.functions.remove(0), &mut assembly, settings);
         let original = Original::record(&mut machine);
         let mut assignment = Assignment::new();
         for (reg, data) in &machine.registers {
-            assignment[reg] = data.variable.map(|it| [for_a, for_b][it.as_u32() as usize]).unwrap_or(RAX).into();
+            assignment[reg] =
+                data.variable.map(|it| [for_a, for_b][it.as_u32() as usize]).unwrap_or(RAX).into();
         }
         apply(&mut machine, &assignment);
         original.check(&machine)

@@ -16,8 +16,15 @@ fn random_programs_agree_with_their_twins() {
         fs::write(path("toy"), program.toy).unwrap();
         fs::write(path("in"), program.input).unwrap();
         fs::write(path("twin"), program.c).unwrap();
-        succeed(Command::new("gcc").args(["-w", "-fwrapv", "-x", "c"]).arg(path("twin")).arg("-o").arg(path("exe")));
-        let expected = Command::new(path("exe")).stdin(fs::File::open(path("in")).unwrap()).output().unwrap();
+        succeed(
+            Command::new("gcc")
+                .args(["-w", "-fwrapv", "-x", "c"])
+                .arg(path("twin"))
+                .arg("-o")
+                .arg(path("exe")),
+        );
+        let expected =
+            Command::new(path("exe")).stdin(fs::File::open(path("in")).unwrap()).output().unwrap();
         fs::write(path("out"), expected.stdout).unwrap();
         fs::write(path("status"), expected.status.code().unwrap().to_string()).unwrap();
     }
@@ -30,7 +37,8 @@ fn random_programs_agree_with_their_twins() {
         &["--engine=x86", "-O1", "-fno-regalloc"],
     ];
     for flags in runs {
-        let result = toyc().arg("test").arg(folder.path()).arg("--verify").args(flags).output().unwrap();
+        let result =
+            toyc().arg("test").arg(folder.path()).arg("--verify").args(flags).output().unwrap();
         let report = String::from_utf8_lossy(&[result.stdout, result.stderr].concat()).into_owned();
         assert!(result.status.success(), "{flags:?} in {}:\n{report}", folder.keep().display());
     }

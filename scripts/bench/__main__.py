@@ -1,0 +1,12 @@
+"""Runs the benchmarks that are named on the command line, or all of them."""
+
+import sys
+
+import compiled
+
+BENCHMARKS = {"toy": compiled.toy, "c": compiled.c}
+
+for name in sys.argv[1:] or BENCHMARKS:
+    if name not in BENCHMARKS:
+        raise SystemExit(f"the benchmarks are: {', '.join(BENCHMARKS)}")
+    BENCHMARKS[name]()
