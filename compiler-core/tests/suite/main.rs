@@ -1,11 +1,10 @@
 //! The integration tests, in one binary so that they cost one link.
 
+mod assembler;
 mod c;
 mod c_library;
-mod emulator;
-mod assembler;
-mod c_library;
 mod cli;
+mod emulator;
 mod golden;
 mod headers;
 mod random_toy;
