@@ -21,7 +21,11 @@ pub mod opt;
 
 pub mod x86;
 
+pub mod llvm;
+
 pub mod runtime;
+
+pub mod bytecode;
 
 pub mod emulator;
 

@@ -1,17 +1,23 @@
 //! The one way in, for the command line and the page alike.
 
+mod culprit;
+mod engine;
 mod options;
 mod program;
 
+pub use culprit::first_pass_to_change;
+pub use engine::{Engine, SLICE, StackProgram, Transcript};
 pub use options::{FlagError, Options};
 pub use program::Program;
 
-use crate::ir::{self, Module};
+use crate::abi::toy_runtime;
+use crate::analysis::verify_with_dominance;
+use crate::ir::{self, Listing, Module};
 use crate::opt::{self, PassId};
 use crate::source::{Diagnostic, Diagnostics, FileId, SourceMap};
 use crate::trace::Trace;
 use crate::x86::{self, Assembly, AssemblyPrinter, Encoded};
-use crate::{c, explain, toy};
+use crate::{bytecode, c, explain, llvm, toy};
 
 /// The C shim that a native Toy program is linked with.
 pub const TOY_RUNTIME: &str = include_str!("../toy/runtime.c");
@@ -27,16 +33,19 @@ pub struct Source<'a> {
 pub enum Language {
     Toy,
     C,
+    /// The IR's own text form.
+    Ir,
 }
 
 impl Language {
-    pub const ALL: &[Language] = &[Language::Toy, Language::C];
+    pub const ALL: &[Language] = &[Language::Toy, Language::C, Language::Ir];
 
     /// Its files' extension, and its name for `-x`.
     pub fn extension(self) -> &'static str {
         match self {
             Language::Toy => "toy",
             Language::C => "c",
+            Language::Ir => "ir",
         }
     }
 
@@ -65,6 +74,10 @@ pub enum Stage {
     Asm,
     /// Assembly with addresses, bytes and relocations
     Listing,
+    /// Code for the stack machine
+    Bytecode,
+    /// LLVM IR, for clang
+    Llvm,
 }
 
 /// What came of compiling one file.
@@ -91,6 +104,16 @@ pub struct Code {
 }
 
 impl Code {
+    /// Whether linking it natively takes [`TOY_RUNTIME`].
+    pub fn needs_toy_runtime(&self, language: Language) -> bool {
+        let mut imports = self.encoded.object.symbols.iter().filter(|it| it.definition.is_none());
+        match language {
+            Language::Toy => true,
+            Language::C => false,
+            Language::Ir => imports.any(|it| toy_runtime::SYMBOLS.contains(&&*it.name)),
+        }
+    }
+
     pub fn elf(&self) -> Vec<u8> {
         x86::write_elf(&self.assembly, &self.encoded)
     }
@@ -101,6 +124,20 @@ pub fn compile(source: Source, options: &Options) -> Compilation<Code> {
         let assembly = compiler.assembly()?;
         Some(Code { encoded: x86::encode(&assembly), assembly })
     })
+}
+
+pub fn compile_bytecode(source: Source, options: &Options) -> Compilation<bytecode::Unit> {
+    Compiler::run(source, options, Compiler::bytecode)
+}
+
+/// [`Stage::Bytecode`], with the origin of each line.
+pub fn bytecode_listing(source: Source, options: &Options) -> Compilation<Listing> {
+    Compiler::run(source, options, |compiler| Some(bytecode::listing(&compiler.bytecode()?)))
+}
+
+/// [`Stage::Llvm`], with the origin of each line.
+pub fn llvm_listing(source: Source, options: &Options) -> Compilation<Listing> {
+    Compiler::run(source, options, |compiler| Some(llvm::listing(&compiler.optimized()?)))
 }
 
 pub fn emit(source: Source, stage: Stage, options: &Options) -> Compilation<String> {
@@ -148,10 +185,19 @@ impl<'a> Compiler<'a> {
         Some(match (stage, self.language) {
             (Stage::Tokens, Language::Toy) => toy::tokens_text(sources, file, diagnostics),
             (Stage::Ast, Language::Toy) => toy::tree_text(sources, file, diagnostics)?,
-            (Stage::Preprocessed, Language::Toy) => sources.file(file).text.to_string(),
+            (Stage::Preprocessed, Language::Toy | Language::Ir) => {
+                sources.file(file).text.to_string()
+            }
             (Stage::Preprocessed, Language::C) => self.run_c(c::preprocessed_text)?,
             (Stage::Tokens, Language::C) => self.run_c(c::tokens_text)?,
             (Stage::Ast, Language::C) => self.run_c(c::tree_text)?,
+            (Stage::Tokens | Stage::Ast, Language::Ir) => {
+                let start = sources.file(file).span_of(0..0);
+                diagnostics.push(Diagnostic::error(start, "only Toy and C have this stage"));
+                return None;
+            }
+            (Stage::Bytecode, _) => bytecode::listing(&self.bytecode()?).to_string(),
+            (Stage::Llvm, _) => llvm::listing(&self.optimized()?).to_string(),
             (Stage::Tac, _) => self.front_end()?.to_string(),
             (Stage::Ssa, _) => {
                 let mut module = self.optimized()?;
@@ -174,6 +220,11 @@ impl<'a> Compiler<'a> {
         match self.language {
             Language::Toy => toy::compile(&self.sources, self.file, &mut self.diagnostics),
             Language::C => self.run_c(c::compile),
+            Language::Ir => ir::parse(
+                self.sources.file(self.file),
+                verify_with_dominance,
+                &mut self.diagnostics,
+            ),
         }
     }
 
@@ -196,6 +247,10 @@ impl<'a> Compiler<'a> {
 
     fn run_passes(&mut self, module: &mut Module, passes: &[PassId]) {
         opt::run_passes(module, passes, self.options.optimizer(), &self.sources, &mut self.trace);
+    }
+
+    fn bytecode(&mut self) -> Option<bytecode::Unit> {
+        Some(bytecode::generate(&self.optimized()?))
     }
 
     fn assembly(&mut self) -> Option<Assembly> {

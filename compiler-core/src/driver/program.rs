@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Code, Language, Options, Source, compile};
+use super::{Code, Compilation, Language, Options, Source, compile};
 use crate::abi::object::{Object, SectionKind};
+use crate::ir::Origin;
 use crate::opt::Level;
 use crate::runtime::library::sources_needed;
 use crate::runtime::{self, Fault, Image, LinkError};
@@ -22,16 +23,7 @@ impl Program {
     /// Adds the parts of the C library that are written in C, as far as the units use them.
     pub fn link(mut units: Vec<(SourceMap, Code)>) -> Result<Program, LinkError> {
         let own_units = units.len();
-        let needed: Vec<_> = sources_needed(&objects(&units)).collect();
-        for part in needed {
-            let source = Source {
-                name: &format!("<{}>", part.name),
-                text: part.text,
-                language: Language::C,
-            };
-            let compilation = compile(source, &Options::at(Level::O1));
-            units.push((compilation.sources, compilation.product.expect("the library compiles")));
-        }
+        units.extend(compile_library(&objects(&units), compile));
         let image = runtime::link(&objects(&units))?.into();
         Ok(Program { units, image, own_units })
     }
@@ -51,19 +43,39 @@ impl Program {
         }
     }
 
-    /// `file:line:column: error: what happened`, at the innermost place in the user's own code.
     pub fn describe_fault(&self, fault: &Fault) -> String {
-        let is_own = |&address: &u64| {
-            self.image.location_of(address).is_some_and(|it| it.object < self.own_units)
-        };
-        let place =
-            fault.code_addresses().filter(is_own).find_map(|address| self.instruction_at(address));
-        let place = place.map_or(String::new(), |(sources, instruction)| {
-            let at = sources.locate(instruction.origin.span.start);
-            format!("{}:{}:{}: ", sources.file(at.file).name, at.line, at.column)
-        });
-        format!("{place}error: {fault}")
+        describe_fault(fault, |address| {
+            self.image.location_of(address).filter(|it| it.object < self.own_units)?;
+            self.instruction_at(address).map(|(sources, instruction)| (sources, instruction.origin))
+        })
     }
+}
+
+/// The parts of the C library that are written in C, as far as the objects use them.
+pub(super) fn compile_library<T>(
+    objects: &[&Object],
+    compile: fn(Source, &Options) -> Compilation<T>,
+) -> Vec<(SourceMap, T)> {
+    let parts = sources_needed(objects).map(|part| {
+        let source =
+            Source { name: &format!("<{}>", part.name), text: part.text, language: Language::C };
+        let compilation = compile(source, &Options::at(Level::O1));
+        (compilation.sources, compilation.product.expect("the library compiles"))
+    });
+    parts.collect()
+}
+
+/// `file:line:column: error: what happened`, at the innermost place in the user's own code.
+pub(super) fn describe_fault<'a>(
+    fault: &Fault,
+    own_origin: impl Fn(u64) -> Option<(&'a SourceMap, Origin)>,
+) -> String {
+    let place = fault.code_addresses().find_map(own_origin);
+    let place = place.map_or(String::new(), |(sources, origin)| {
+        let at = sources.locate(origin.span.start);
+        format!("{}:{}:{}: ", sources.file(at.file).name, at.line, at.column)
+    });
+    format!("{place}error: {fault}")
 }
 
 fn objects(units: &[(SourceMap, Code)]) -> Vec<&Object> {

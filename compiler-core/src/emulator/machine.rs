@@ -38,7 +38,6 @@ struct State {
 
 /// The fast loop counts in `usize`, which may be 32 bits.
 const LONGEST_BURST: u64 = 1 << 30;
-const LONGEST_BACKTRACE: usize = 64;
 
 impl Machine {
     /// A machine that is about to execute the first instruction of `main`.
@@ -102,7 +101,7 @@ impl Machine {
                 kind: self.process.explain(kind),
                 address: self.state.cpu.rip,
                 library_function: library_function.map(|function| function.name),
-                return_addresses: (self.frames().iter().rev().take(LONGEST_BACKTRACE))
+                return_addresses: (self.frames().iter().rev().take(Fault::LONGEST_BACKTRACE))
                     .map(|frame| frame.return_address)
                     .collect(),
             }),

@@ -287,11 +287,19 @@ impl Builder {
         self.terminate(Op::Unreachable, &[], &[], span);
     }
 
-    fn terminate(&mut self, op: Op, operands: &[Value], successors: &[Block], span: Span) {
+    pub(super) fn terminate(
+        &mut self,
+        op: Op,
+        operands: &[Value],
+        successors: &[Block],
+        span: Span,
+    ) {
         let block = self.current_block();
         self.emit(op, Flags::default(), operands, &[], span);
         for &successor in successors {
-            self.function.add_edge(block, successor, &[]);
+            // Not `add_edge`: a phi that the text form has brought has all its operands already.
+            self.function.blocks[block].successors.push(successor);
+            self.function.blocks[successor].predecessors.push(block);
         }
         self.current = None;
     }

@@ -11,7 +11,7 @@ pub fn to_dot(module: &Module) -> String {
             let code: String =
                 function.code(block).map(|inst| format!("  {}\\l", printer.inst(inst))).collect();
             let label = printer.label(block);
-            dot += &format!("    f{index}_{block} [label=\"{label}:\\l{code}\"];\n");
+            dot += &format!("    f{index}_{block:?} [label=\"{label}:\\l{code}\"];\n");
             let is_branch = function[function.terminator(block)].op == Op::Branch;
             for (position, successor) in function[block].successors.iter().enumerate() {
                 let label = match (is_branch, position) {
@@ -19,7 +19,7 @@ pub fn to_dot(module: &Module) -> String {
                     (true, _) => " [label=\"false\"]",
                     (false, _) => "",
                 };
-                dot += &format!("    f{index}_{block} -> f{index}_{successor}{label};\n");
+                dot += &format!("    f{index}_{block:?} -> f{index}_{successor:?}{label};\n");
             }
         }
         dot += "  }\n";

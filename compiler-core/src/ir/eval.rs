@@ -43,6 +43,7 @@ pub fn unary(op: UnaryOp, ty: Type, operand: i64) -> i64 {
     })
 }
 
+#[inline(always)]
 pub fn binary(op: BinaryOp, ty: Type, left: i64, right: i64) -> Result<i64, DivisionFault> {
     let count = right as u32 & (ty.bits() - 1);
     // A double has over twice the digits of a float, so rounding twice does no harm.
@@ -80,6 +81,7 @@ pub fn binary(op: BinaryOp, ty: Type, left: i64, right: i64) -> Result<i64, Divi
     }))
 }
 
+#[inline(always)]
 pub fn compare(condition: Condition, ty: Type, left: i64, right: i64) -> bool {
     let floats = || (ty.float_value(left), ty.float_value(right));
     match condition {
@@ -87,22 +89,23 @@ pub fn compare(condition: Condition, ty: Type, left: i64, right: i64) -> bool {
         Condition::Ne => left != right,
         Condition::Lt => left < right,
         Condition::Le => left <= right,
+        Condition::Gt => left > right,
+        Condition::Ge => left >= right,
         // Sign extension keeps the unsigned order.
         Condition::ULt => (left as u64) < right as u64,
         Condition::ULe => left as u64 <= right as u64,
+        Condition::UGt => left as u64 > right as u64,
+        Condition::UGe => left as u64 >= right as u64,
         Condition::FEq => floats().0 == floats().1,
         Condition::FNe => floats().0 != floats().1,
         Condition::FLt => floats().0 < floats().1,
         Condition::FLe => floats().0 <= floats().1,
-        Condition::Gt
-        | Condition::Ge
-        | Condition::UGt
-        | Condition::UGe
-        | Condition::FGt
-        | Condition::FGe => compare(condition.swapped(), ty, right, left),
+        Condition::FGt => floats().0 > floats().1,
+        Condition::FGe => floats().0 >= floats().1,
     }
 }
 
+#[inline(always)]
 pub fn convert(conversion: Conversion, from: Type, to: Type, operand: i64) -> i64 {
     to.wrap(match conversion {
         Conversion::Truncate | Conversion::SignExtend | Conversion::Bitcast => operand,
@@ -117,10 +120,12 @@ pub fn convert(conversion: Conversion, from: Type, to: Type, operand: i64) -> i6
     })
 }
 
-/// The offset of a known address moved by `bytes`, if that is still small enough to leave room
-/// for the object's own distance in a 32-bit displacement.
+/// The largest offset of a known address. It leaves room for the object's own distance in a
+/// 32-bit displacement.
+pub const MAX_OFFSET: u64 = 1 << 24;
+
+/// The offset of a known address moved by `bytes`, if that is still small enough.
 pub fn displace(offset: i32, bytes: i64) -> Option<i32> {
-    const MAX_OFFSET: u64 = 1 << 24;
     let sum = bytes.checked_add(offset.into())?;
     (sum.unsigned_abs() <= MAX_OFFSET).then_some(sum as i32)
 }

@@ -1,5 +1,6 @@
 //! A function: its blocks, and in each a linked list of instructions.
 
+use std::fmt::{self, Debug, Display};
 use std::ops::Index;
 use std::sync::Arc;
 
@@ -8,6 +9,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::names::label_number;
 use super::{
     BinaryOp, Effect, Flags, Op, Signature, Slot, SlotData, Symbol, Type, Value, ValueData,
     ValueKind, Variable, VariableData,
@@ -39,6 +41,10 @@ pub struct Function {
     pub(super) literals: FxHashMap<(Type, ValueKind), Value>,
     pub(super) name_counts: FxHashMap<Arc<str>, u32>,
     pub(super) temporaries: u32,
+    /// The labels that the source gave to the first blocks.
+    labels: Vec<Option<Arc<str>>>,
+    /// Added to the numbers in all other labels, to keep them clear of those.
+    label_offset: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -58,10 +64,16 @@ pub enum Inlining {
     Never,
 }
 
-/// A block keeps its number, and so its label, from pass to pass.
+/// A block keeps its number, and so its [`Function::label`], from pass to pass.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Block(u32);
-entity_impl!(Block, "L");
+entity_impl!(Block);
+
+impl Debug for Block {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "block{}", self.0)
+    }
+}
 
 /// Phis come first and one terminator last. No block is listed twice in either list of edges.
 #[derive(Clone, Debug, Default)]
@@ -170,6 +182,8 @@ impl Function {
             literals: FxHashMap::default(),
             name_counts: FxHashMap::default(),
             temporaries: 0,
+            labels: Vec::new(),
+            label_offset: 0,
         }
     }
 
@@ -197,6 +211,25 @@ impl Function {
         }
         for data in self.insts.values_mut() {
             data.block = data.block.map(|block| numbers[block]).into();
+        }
+    }
+
+    /// What a reader knows the block by.
+    pub fn label(&self, block: Block) -> impl Display + use<> {
+        let own = self.labels.get(block.0 as usize).cloned().flatten();
+        let number = block.0 + self.label_offset;
+        fmt::from_fn(move |out| match &own {
+            Some(label) => out.write_str(label),
+            None => write!(out, "L{number}"),
+        })
+    }
+
+    /// Takes a label, or none, for each block in the order of their numbers.
+    pub(super) fn set_labels(&mut self, labels: &[Option<&str>]) {
+        self.labels = labels.iter().map(|label| label.map(Arc::from)).collect();
+        let numbers = labels.iter().map(|label| label.and_then(label_number));
+        if numbers.clone().zip(0..).any(|(number, block)| number.is_some_and(|it| it != block)) {
+            self.label_offset = numbers.flatten().max().map_or(0, |highest| highest + 1);
         }
     }
 

@@ -8,8 +8,11 @@ mod dot;
 mod edges;
 pub mod eval;
 mod function;
+mod listing;
 mod module;
+mod names;
 mod op;
+mod parse;
 mod print;
 mod types;
 mod value;
@@ -21,9 +24,11 @@ pub use function::{
     Attributes, Block, BlockData, Function, InlinedCall, InlinedCallData, Inlining, Inst, InstData,
     Origin, SignatureId, SwitchId, SwitchTable,
 };
+pub use listing::{Listing, ListingLine};
 pub use module::{Data, Linkage, Module, Piece, Symbol, SymbolData, SymbolKind, Symbols};
 pub use op::{BinaryOp, Condition, Conversion, Effect, Flags, Op, UnaryOp};
-pub use print::Printer;
+pub use parse::parse;
+pub use print::{Printer, constant_text, displacement};
 pub use types::{Parameter, Signature, Type};
 pub use value::{
     Base, Slot, SlotData, Value, ValueData, ValueKind, Variable, VariableData, VariableKind,

@@ -64,6 +64,14 @@ pub struct Flags {
     pub typed: bool,
 }
 
+impl Flags {
+    /// Each flag, with the word for it in the text form.
+    pub(super) fn named(&mut self) -> [(&'static str, &mut bool); 3] {
+        let Flags { unchecked, volatile, typed } = self;
+        [("unchecked", unchecked), ("volatile", volatile), ("typed", typed)]
+    }
+}
+
 /// What an instruction may do besides giving its result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
@@ -97,6 +105,12 @@ impl Op {
     /// Whether the result depends on the operands alone.
     pub fn is_expression(self) -> bool {
         matches!(self, Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Convert(_) | Op::Select)
+    }
+
+    /// A call has up to two; the other operations have none.
+    pub fn has_one_result(self) -> bool {
+        self.is_expression()
+            || matches!(self, Op::Copy | Op::Phi | Op::Load | Op::Allocate | Op::SaveStack)
     }
 
     /// The effect whatever the operands are; [`super::Function::effect`] looks at them too.

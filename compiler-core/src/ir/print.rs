@@ -3,41 +3,13 @@
 
 use std::fmt::{self, Display, Formatter, from_fn};
 
+use cranelift_entity::EntitySet;
+
+use super::names::{is_keyword, needs_quotes, temporary_number};
 use super::{
     Base, BinaryOp, Block, Data, Function, Inlining, Inst, Linkage, Module, Op, Parameter, Piece,
-    Symbols, Type, Value, ValueKind, Variable, VariableKind,
+    SymbolKind, Symbols, Type, Value, ValueKind, Variable, VariableKind,
 };
-
-/// Words of the text form. A variable with such a name is printed with its ordinal.
-const KEYWORDS: [&str; 27] = [
-    "abs",
-    "allocate",
-    "bitcast",
-    "bswap",
-    "call",
-    "clz",
-    "copy",
-    "ctz",
-    "fconv",
-    "ftoi",
-    "goto",
-    "if",
-    "itof",
-    "load",
-    "neg",
-    "not",
-    "phi",
-    "return",
-    "select",
-    "sext",
-    "slot",
-    "sqrt",
-    "store",
-    "switch",
-    "trunc",
-    "undefined",
-    "zext",
-];
 
 #[derive(Clone, Copy)]
 pub struct Printer<'a> {
@@ -47,11 +19,17 @@ pub struct Printer<'a> {
 
 impl Display for Module {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let imports = self.symbols.values().filter(|symbol| {
+            symbol.kind == SymbolKind::Data && symbol.linkage == Linkage::Imported
+        });
+        let mut imports: Vec<&str> = imports.map(|symbol| &*symbol.name).collect();
+        imports.sort_unstable();
+        imports.iter().try_for_each(|name| writeln!(out, "import data {name}"))?;
         for data in &self.data {
-            write_data(out, &self.symbols, data)?;
+            writeln!(out, "{}", data.text(&self.symbols))?;
         }
         for (index, function) in self.functions.iter().enumerate() {
-            let gap = if index > 0 || !self.data.is_empty() { "\n" } else { "" };
+            let gap = if index + imports.len() + self.data.len() > 0 { "\n" } else { "" };
             write!(out, "{gap}{}", Printer::new(&self.symbols, function))?;
         }
         Ok(())
@@ -64,6 +42,9 @@ impl Display for Printer<'_> {
         for slot in self.function.slots.values() {
             let name = self.variable(slot.variable);
             writeln!(out, "    slot {name}, size {}, align {}", slot.size, slot.align)?;
+        }
+        for value in self.never_assigned() {
+            writeln!(out, "    variable {}", self.definition(value))?;
         }
         for &block in &self.function.layout {
             writeln!(out, "{}:", self.label(block))?;
@@ -109,13 +90,23 @@ impl<'a> Printer<'a> {
         })
     }
 
+    /// The variables that are read, but that no assignment gives a type.
+    fn never_assigned(self) -> impl Iterator<Item = Value> {
+        let function = self.function;
+        let mut known = EntitySet::new();
+        known.extend(function.parameters.iter().copied());
+        known.extend(function.all_code().flat_map(|inst| function[inst].results()));
+        let read = function.all_code().flat_map(|inst| function.operands(inst));
+        read.filter(move |&value| function.is_assignable(value) && known.insert(value))
+    }
+
     /// A block with phis lists its predecessors, in the order of the phis' operands.
     pub fn label(self, block: Block) -> impl Display {
-        from_fn(move |out| match self.function.phis(block).next() {
-            Some(_) => {
-                write!(out, "{block} (from {})", list(self.function[block].predecessors.iter()))
-            }
-            None => write!(out, "{block}"),
+        let function = self.function;
+        let from = move || list(function[block].predecessors.iter().map(|&it| function.label(it)));
+        from_fn(move |out| match function.phis(block).next() {
+            Some(_) => write!(out, "{} (from {})", function.label(block), from()),
+            None => function.label(block).fmt(out),
         })
     }
 
@@ -126,12 +117,9 @@ impl<'a> Printer<'a> {
                 write!(out, "{} = ", list(data.results().map(|result| self.definition(result))))?;
             }
             self.write_operation(out, inst)?;
-            let flags = [
-                (data.flags.unchecked, "unchecked"),
-                (data.flags.volatile, "volatile"),
-                (data.flags.typed, "typed"),
-            ];
-            flags.iter().filter(|(set, _)| *set).try_for_each(|(_, name)| write!(out, " [{name}]"))
+            let mut flags = data.flags;
+            let mut set = flags.named().into_iter().filter(|(_, is_set)| **is_set);
+            set.try_for_each(|(name, _)| write!(out, " [{name}]"))
         })
     }
 
@@ -140,7 +128,8 @@ impl<'a> Printer<'a> {
         let operand = |index| self.operand(inst, index);
         let count = function.operands(inst).len();
         let all = || list((0..count).map(operand));
-        let successor = |index: usize| function[function.block_of(inst)].successors[index];
+        let successor =
+            |index: usize| function.label(function[function.block_of(inst)].successors[index]);
         match function[inst].op {
             Op::Copy => write!(out, "{}", operand(0)),
             Op::Phi => write!(out, "phi({})", all()),
@@ -209,18 +198,15 @@ impl<'a> Printer<'a> {
 
     fn implied_type(self, inst: Inst, index: usize) -> Type {
         let function = self.function;
-        match function[inst].op {
-            Op::Binary(BinaryOp::PtrAdd) if index == 1 => Type::I64,
-            Op::Select if index == 0 => Type::I64,
-            Op::Copy | Op::Phi | Op::Unary(_) | Op::Binary(_) | Op::Select => {
-                function.ty(function.result(inst))
-            }
-            Op::Compare(_) if !function.is_literal(function.operand(inst, 1 - index)) => {
-                function.ty(function.operand(inst, 1 - index))
-            }
-            Op::Return => function.signature.results.get(index).copied().unwrap_or(Type::I64),
-            _ => Type::I64,
+        let data = &function[inst];
+        if let Op::Compare(_) = data.op
+            && let other = function.operand(inst, 1 - index)
+            && !function.is_literal(other)
+        {
+            return function.ty(other);
         }
+        let result = data.result().map_or(Type::I64, |result| function.ty(result));
+        function.implied_type(data.op, result, index).unwrap_or(Type::I64)
     }
 
     fn definition(self, value: Value) -> impl Display {
@@ -244,12 +230,7 @@ impl<'a> Printer<'a> {
             ValueKind::Variable { variable, version } => {
                 write!(out, "{}.{version}", self.variable(variable))
             }
-            ValueKind::Constant(bits) if !ty.is_float() => write!(out, "{bits}"),
-            ValueKind::Constant(bits) => match ty.float_value(bits) {
-                number if !number.is_finite() => write!(out, "{:#x}", ty.unsigned(bits)),
-                number if ty == Type::F32 => write!(out, "{:?}", number as f32),
-                number => write!(out, "{number:?}"),
-            },
+            ValueKind::Constant(bits) => constant_text(ty, bits).fmt(out),
             ValueKind::Address { base: Base::Symbol(symbol), offset } => {
                 write!(out, "@{}{}", self.symbols[symbol].name, displacement(offset.into()))
             }
@@ -266,29 +247,45 @@ impl<'a> Printer<'a> {
         let variable = &self.function.variables[variable];
         let name = &*variable.name;
         from_fn(move |out| {
-            let like_temporary = name.strip_prefix('t').is_some_and(|n| n.parse::<u32>().is_ok());
-            let reserved = like_temporary || name == "unreachable" || KEYWORDS.contains(&name);
-            if variable.kind != VariableKind::Synthetic && (variable.ordinal > 1 || reserved) {
-                write!(out, "{name}'{}", variable.ordinal)
-            } else {
-                write!(out, "{name}")
+            let quote = if needs_quotes(name) { "`" } else { "" };
+            write!(out, "{quote}{name}{quote}")?;
+            let is_reserved = temporary_number(name).is_some() || is_keyword(name);
+            if variable.kind != VariableKind::Synthetic && (variable.ordinal > 1 || is_reserved) {
+                write!(out, "'{}", variable.ordinal)?;
             }
+            Ok(())
         })
     }
 }
 
-fn write_data(out: &mut Formatter, symbols: &Symbols, data: &Data) -> fmt::Result {
-    let symbol = &symbols[data.symbol];
-    let export = if symbol.linkage == Linkage::Exported { "export " } else { "" };
-    let kind = if data.read_only { "constant" } else { "data" };
-    let pieces = data.pieces.iter().map(|(at, piece)| match piece {
-        Piece::Bytes(bytes) => format!("{at}: \"{}\"", bytes.escape_ascii()),
-        Piece::Address { symbol, offset } => {
-            format!("{at}: @{}{}", symbols[*symbol].name, displacement(*offset))
+impl Function {
+    /// The type of a constant that does not say it, as operand `index` of `op`.
+    pub(super) fn implied_type(&self, op: Op, result: Type, index: usize) -> Option<Type> {
+        match op {
+            Op::Binary(BinaryOp::PtrAdd) if index == 1 => Some(Type::I64),
+            Op::Select if index == 0 => None,
+            Op::Copy | Op::Phi | Op::Unary(_) | Op::Binary(_) | Op::Select => Some(result),
+            Op::Return => self.signature.results.get(index).copied(),
+            _ => None,
         }
-    });
-    let (name, size, align) = (&symbol.name, data.size, data.align);
-    writeln!(out, "{export}{kind} {name}, size {size}, align {align} {{{}}}", list(pieces))
+    }
+}
+
+impl Data {
+    /// Its line in the text form.
+    pub fn text(&self, symbols: &Symbols) -> String {
+        let symbol = &symbols[self.symbol];
+        let export = if symbol.linkage == Linkage::Exported { "export " } else { "" };
+        let kind = if self.read_only { "constant" } else { "data" };
+        let pieces = self.pieces.iter().map(|(at, piece)| match piece {
+            Piece::Bytes(bytes) => format!("{at}: \"{}\"", bytes.escape_ascii()),
+            Piece::Address { symbol, offset } => {
+                format!("{at}: @{}{}", symbols[*symbol].name, displacement(*offset))
+            }
+        });
+        let (name, size, align) = (&symbol.name, self.size, self.align);
+        format!("{export}{kind} {name}, size {size}, align {align} {{{}}}", list(pieces))
+    }
 }
 
 /// Marks an argument or parameter that is passed in memory.
@@ -299,7 +296,17 @@ fn by(parameter: Parameter) -> String {
     }
 }
 
-fn displacement(offset: i64) -> String {
+pub fn constant_text(ty: Type, bits: i64) -> impl Display {
+    from_fn(move |out| match ty.float_value(bits) {
+        _ if !ty.is_float() => write!(out, "{bits}"),
+        number if !number.is_finite() => write!(out, "{:#x}", ty.unsigned(bits)),
+        number if ty == Type::F32 => write!(out, "{:?}", number as f32),
+        number => write!(out, "{number:?}"),
+    })
+}
+
+/// What follows the name in an address.
+pub fn displacement(offset: i64) -> String {
     if offset == 0 { String::new() } else { format!("{offset:+}") }
 }
 

@@ -15,6 +15,11 @@ pub enum Type {
 }
 
 impl Type {
+    pub fn from_name(name: &str) -> Option<Type> {
+        let all = [Type::I8, Type::I16, Type::I32, Type::I64, Type::Ptr, Type::F32, Type::F64];
+        all.into_iter().find(|ty| ty.name() == name)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Type::I8 => "i8",

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use cranelift_entity::entity_impl;
 use cranelift_entity::packed_option::PackedOption;
 
+use super::names::temporary_number;
 use super::{BinaryOp, Function, InlinedCall, Inst, Op, Origin, Symbol, Type};
 use crate::source::Span;
 
@@ -246,6 +247,23 @@ impl Function {
             *count += 1;
             (name, *count)
         };
+        self.variables.push(VariableData { name, kind, span, inlined: None, ordinal, versions: 0 })
+    }
+
+    /// Declares a variable that has its name and ordinal already, as one in the text form does.
+    pub(super) fn new_variable_named(
+        &mut self,
+        name: &str,
+        ordinal: u32,
+        kind: VariableKind,
+        span: Span,
+    ) -> Variable {
+        let name: Arc<str> = name.into();
+        let (count, number) = match temporary_number(&name) {
+            Some(number) if kind == VariableKind::Synthetic => (&mut self.temporaries, number),
+            _ => (self.name_counts.entry(name.clone()).or_default(), ordinal),
+        };
+        *count = number.max(*count);
         self.variables.push(VariableData { name, kind, span, inlined: None, ordinal, versions: 0 })
     }
 

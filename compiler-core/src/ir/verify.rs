@@ -7,6 +7,8 @@
 //! 3. Operands and results have the number and the types that their operation asks for.
 //! 4. A value that is not read and written by name has one definition, and every use has one. In
 //!    SSA form that is all values.
+//! 5. Flags stand only on operations that they say something about.
+//! 6. What crosses a call fits the ABI: nothing narrower than `i32`, and at most two results.
 //!
 //! That definitions dominate their uses is checked where the dominators are, in `analysis`.
 
@@ -14,7 +16,7 @@ use cranelift_entity::EntitySet;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::{BinaryOp, Block, Conversion, Function, Inst, Op, Parameter, Type, ValueKind};
+use super::{BinaryOp, Block, Conversion, Function, Inst, Op, Signature, Type};
 
 #[derive(Debug)]
 pub struct Violation {
@@ -25,12 +27,16 @@ pub struct Violation {
 
 pub fn verify(function: &Function) -> Result<(), Violation> {
     verify_edges(function).map_err(|message| Violation { inst: None, message })?;
+    verify_signature(&function.signature)
+        .map_err(|message| Violation { inst: None, message: message.to_owned() })?;
     for &block in &function.layout {
         for inst in function.insts(block) {
             let check = verify_place(function, block, inst)
                 .and_then(|()| verify_values(function, inst))
+                .and_then(|()| verify_promises(function, inst))
+                .map_err(str::to_owned)
                 .and_then(|()| verify_types(function, inst));
-            check.map_err(|message| Violation { inst: Some(inst), message: message.to_owned() })?;
+            check.map_err(|message| Violation { inst: Some(inst), message })?;
         }
     }
     Ok(())
@@ -45,21 +51,21 @@ fn verify_edges(function: &Function) -> Result<(), String> {
     let mut edges = FxHashSet::default();
     for &block in &function.layout {
         if !placed.insert(block) || function.insts(block).next().is_none() {
-            return Err(format!("{block} is empty, or in the layout twice"));
+            return Err(format!("{block:?} is empty, or in the layout twice"));
         }
         if let Some(to) = function[block].successors.iter().find(|&&to| !edges.insert((block, to)))
         {
-            return Err(format!("the edge from {block} to {to} is there twice"));
+            return Err(format!("the edge from {block:?} to {to:?} is there twice"));
         }
     }
     for &block in &function.layout {
         let predecessors = &function[block].predecessors;
         if let Some(from) = predecessors.iter().find(|&&from| !edges.remove(&(from, block))) {
-            return Err(format!("{block} lists {from}, which does not lead to it"));
+            return Err(format!("{block:?} lists {from:?}, which does not lead to it"));
         }
     }
     if let Some((from, to)) = edges.iter().min() {
-        return Err(format!("{from} leads to {to}, which does not exist or does not list it"));
+        return Err(format!("{from:?} leads to {to:?}, which does not exist or does not list it"));
     }
     if !function[function.entry()].predecessors.is_empty() {
         return Err("something jumps to the entry block".to_owned());
@@ -76,7 +82,10 @@ fn verify_place(function: &Function, block: Block, inst: Inst) -> Result<(), &'s
             let after_phi = function.previous(inst).is_none_or(|last| function[last].op == Op::Phi);
             require(function.in_ssa && after_phi, "phis start a block, and need SSA form")?;
             let count = function[block].predecessors.len();
-            return require(function.operands(inst).len() == count, "one operand per predecessor");
+            return require(
+                function.operands(inst).len() == count,
+                "a phi has one operand for each block that leads to its own",
+            );
         }
         Op::Jump => successors == 1,
         Op::Branch => successors == 2,
@@ -108,12 +117,36 @@ fn verify_values(function: &Function, inst: Inst) -> Result<(), &'static str> {
     Ok(())
 }
 
-fn verify_types(function: &Function, inst: Inst) -> Result<(), &'static str> {
+fn verify_signature(signature: &Signature) -> Result<(), &'static str> {
+    let parameters = signature.parameters.iter().map(|parameter| parameter.value_type());
+    let mut types = parameters.chain(signature.results.iter().copied());
+    require(signature.results.len() <= 2, "a function has at most two results")?;
+    let fits = types.all(|ty| ty.is_word() || matches!(ty, Type::Ptr | Type::F32 | Type::F64));
+    require(fits, "only i32, i64, ptr, f32 and f64 can cross a call")
+}
+
+fn verify_promises(function: &Function, inst: Inst) -> Result<(), &'static str> {
+    let (op, flags) = (function[inst].op, function[inst].flags);
+    let is_access = matches!(op, Op::Load | Op::Store | Op::CopyMemory | Op::ZeroMemory);
+    require(is_access || !flags.volatile && !flags.typed, "this flag belongs on a memory access")?;
+    require(op.is_expression() || !flags.unchecked, "`unchecked` belongs on arithmetic")?;
+    match op {
+        Op::Call(signature) => verify_signature(&function.signatures[signature]),
+        Op::CopyMemory | Op::ZeroMemory => {
+            let size = function.operands(inst).next_back().and_then(|it| function.as_constant(it));
+            require(matches!(size, Some(0..)), "the size must be a constant, and not negative")
+        }
+        Op::VaStart => {
+            require(function.signature.variadic_from.is_some(), "the function has no `...`")
+        }
+        _ => Ok(()),
+    }
+}
+
+fn verify_types(function: &Function, inst: Inst) -> Result<(), String> {
     use Type::{I64, Ptr};
     let operands: SmallVec<[Type; 4]> = function.operands(inst).map(|v| function.ty(v)).collect();
     let results: SmallVec<[Type; 2]> = function[inst].results().map(|v| function.ty(v)).collect();
-    let is_size =
-        |index| matches!(function.kind(function.operand(inst, index)), ValueKind::Constant(0..));
     let arithmetic = |float: bool, ty: Type| if float { ty.is_float() } else { ty.is_word() };
     let well_typed = match (function[inst].op, &operands[..], &results[..]) {
         (Op::Copy, &[from], &[to]) => from == to,
@@ -132,14 +165,9 @@ fn verify_types(function: &Function, inst: Inst) -> Result<(), &'static str> {
         (Op::Select, &[condition, first, second], &[to]) => {
             !condition.is_float() && first == to && second == to
         }
-        (Op::CopyMemory, [Ptr, Ptr, I64], []) => is_size(2),
-        (Op::ZeroMemory, [Ptr, I64], []) => is_size(1),
-        (Op::VaStart, [Ptr], []) => function.signature.variadic_from.is_some(),
         (Op::Call(signature), [Ptr, arguments @ ..], results) => {
             let signature = &function.signatures[signature];
-            let narrow = [Parameter::Scalar(Type::I8), Parameter::Scalar(Type::I16)];
             signature.parameters.iter().map(|p| p.value_type()).eq(arguments.iter().copied())
-                && !signature.parameters.iter().any(|parameter| narrow.contains(parameter))
                 && signature.results[..] == *results
         }
         (Op::Branch, [condition], []) => !condition.is_float(),
@@ -149,11 +177,27 @@ fn verify_types(function: &Function, inst: Inst) -> Result<(), &'static str> {
         | (Op::Store, [Ptr, _], [])
         | (Op::Allocate, [I64], [Ptr])
         | (Op::SaveStack, [], [Ptr])
-        | (Op::RestoreStack, [Ptr], [])
+        | (Op::CopyMemory, [Ptr, Ptr, I64], [])
+        | (Op::ZeroMemory, [Ptr, I64], [])
+        | (Op::RestoreStack | Op::VaStart, [Ptr], [])
         | (Op::Bind(..) | Op::Jump | Op::Unreachable, [], []) => true,
         _ => false,
     };
-    require(well_typed, "the types of its operands and results do not fit the operation")
+    if well_typed {
+        return Ok(());
+    }
+    let list = |types: &[Type]| match types {
+        [] => "nothing".to_owned(),
+        _ => types.iter().map(|ty| ty.name()).collect::<Vec<_>>().join(" and "),
+    };
+    let operands = list(&operands);
+    Err(match function[inst].op {
+        Op::Return => {
+            format!("the function returns {}, not {operands}", list(&function.signature.results))
+        }
+        _ if results.is_empty() => format!("this operation cannot take {operands}"),
+        _ => format!("this operation cannot take {operands} and give {}", list(&results)),
+    })
 }
 
 fn converts(conversion: Conversion, from: Type, to: Type) -> bool {

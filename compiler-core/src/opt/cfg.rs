@@ -45,7 +45,13 @@ fn skip_if_empty(editor: &mut Editor, empty: Block) {
         } else if !successors.contains(&target) {
             editor.change(
                 terminator,
-                |_| format!("{empty} does nothing but jump to {target}"),
+                |words| {
+                    format!(
+                        "{} does nothing but jump to {}",
+                        words.label(empty),
+                        words.label(target)
+                    )
+                },
                 |function| function.redirect_edge(from, empty, target, &incoming),
             );
         } else if successors.len() == 2 && editor.incoming_values(from, target) == incoming {
@@ -91,7 +97,9 @@ fn absorb_successor(editor: &mut Editor, block: Block) -> bool {
     let jump = editor.terminator(block);
     editor.change(
         jump,
-        |_| format!("this is the only way to {next}, so the two blocks become one"),
+        |words| {
+            format!("this is the only way to {}, so the two blocks become one", words.label(next))
+        },
         |function| function.absorb_successor(block),
     );
     true

@@ -1,6 +1,6 @@
 //! Phrases for remarks, in the user's own names.
 
-use crate::ir::{Base, Function, Inst, Printer, Symbols, Value, ValueKind};
+use crate::ir::{Base, Block, Function, Inst, Printer, Symbols, Value, ValueKind};
 use crate::source::SourceMap;
 
 #[derive(Clone, Copy)]
@@ -46,6 +46,10 @@ impl Words<'_> {
                 format!("`{}`", self.function.variables[self.function.slots[slot].variable].name)
             }
         }
+    }
+
+    pub fn label(self, block: Block) -> String {
+        self.function.label(block).to_string()
     }
 
     pub fn result(self, inst: Inst) -> String {

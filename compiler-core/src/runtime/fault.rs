@@ -17,6 +17,8 @@ pub struct Fault {
 }
 
 impl Fault {
+    pub const LONGEST_BACKTRACE: usize = 64;
+
     /// The status that a shell reports.
     pub fn exit_status(&self) -> u8 {
         128 + self.kind.signal()

@@ -93,6 +93,11 @@ impl Image {
         &self.contents[..(self.code_end - IMAGE_START) as usize]
     }
 
+    /// The linked bytes from a place on.
+    pub fn contents_from(&self, location: Location) -> &[u8] {
+        &self.contents[(self.address_of(location) - IMAGE_START) as usize..]
+    }
+
     pub(super) fn load(&self) -> Memory {
         Memory::new(&self.contents, self.end - IMAGE_START, self.writable_from)
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::frame::Frame;
-use crate::abi::object::{RelocationKind, SectionKind};
+use crate::abi::object::RelocationKind;
 use crate::ir::{Block, Data, Linkage, Origin, Piece, Symbol, SymbolData, SymbolKind, Symbols};
 use crate::source::Span;
 
@@ -118,16 +118,5 @@ impl FunctionCode {
             Line::Instruction(instruction) => Some(instruction),
             _ => None,
         })
-    }
-}
-
-pub(super) fn section_of(data: &Data) -> SectionKind {
-    let has_address = data.pieces.iter().any(|(_, piece)| matches!(piece, Piece::Address { .. }));
-    let is_zero = |(_, piece): &(u64, Piece)| matches!(piece, Piece::Bytes(bytes) if bytes.iter().all(|&byte| byte == 0));
-    match data.read_only {
-        true if has_address => SectionKind::RelocatedReadOnly,
-        true => SectionKind::ReadOnly,
-        false if data.pieces.iter().all(is_zero) => SectionKind::Zeroed,
-        false => SectionKind::Data,
     }
 }

@@ -10,11 +10,12 @@ use cranelift_entity::SecondaryMap;
 use iced_x86::{Encoder, FlowControl};
 use rustc_hash::FxHashMap;
 
-use super::assembly::{Assembly, Instruction, Label, Line, Reference, section_of};
+use super::assembly::{Assembly, Instruction, Label, Line, Reference};
 use crate::abi::object::{
     Definition, Object, ObjectSymbol, Relocation, RelocationKind, SectionKind,
 };
-use crate::ir::{Data, Linkage, Piece, Symbol};
+use crate::abi::object_builder::ObjectBuilder;
+use crate::ir::{Linkage, Symbol};
 
 #[derive(Clone, Debug)]
 pub struct Encoded {
@@ -26,14 +27,14 @@ pub struct Encoded {
 pub fn encode(assembly: &Assembly) -> Encoded {
     let mut text = Text::new(assembly);
     while text.grow_far_jumps() {}
-    let mut writer = Writer { assembly, object: Object::default(), indices: SecondaryMap::new() };
+    let mut writer = Writer { assembly, builder: ObjectBuilder::new(&assembly.symbols) };
     writer.code(&text);
-    assembly.data.iter().for_each(|data| writer.data(data));
+    assembly.data.iter().for_each(|data| writer.builder.data(data));
     let lines = text
         .functions
         .iter()
         .map(|range| text.pieces[range.clone()].iter().map(TextPiece::range).collect());
-    Encoded { object: writer.object, lines: lines.collect() }
+    Encoded { object: writer.builder.object, lines: lines.collect() }
 }
 
 /// One line's share of the text section.
@@ -180,9 +181,7 @@ impl<'a> Text<'a> {
 
 struct Writer<'a> {
     assembly: &'a Assembly,
-    object: Object,
-    /// Symbols enter the object as they are defined or referred to.
-    indices: SecondaryMap<Symbol, Option<usize>>,
+    builder: ObjectBuilder<'a>,
 }
 
 impl Writer<'_> {
@@ -214,7 +213,7 @@ impl Writer<'_> {
                 }
             }
         }
-        let section = &mut self.object[SectionKind::Text];
+        let section = &mut self.builder.object[SectionKind::Text];
         section.align = self.assembly.functions.iter().map(|it| it.align.into()).max().unwrap_or(1);
         (section.size, section.bytes) = (bytes.len() as u64, bytes);
         for (function, range) in self.assembly.functions.iter().zip(&text.functions) {
@@ -225,7 +224,7 @@ impl Writer<'_> {
                 offset: start.into(),
                 size: (end - start).into(),
             };
-            self.define(function.symbol, definition);
+            self.builder.define(function.symbol, definition);
             for (symbol, labels) in &function.jump_tables {
                 self.jump_table(
                     *symbol,
@@ -245,17 +244,18 @@ impl Writer<'_> {
         }
         let addend = i64::from(offset) - i64::from(end - field);
         let relocation =
-            Relocation { offset: field.into(), kind, symbol: self.index(symbol), addend };
-        self.object[SectionKind::Text].relocations.push(relocation);
+            Relocation { offset: field.into(), kind, symbol: self.builder.index(symbol), addend };
+        self.builder.object[SectionKind::Text].relocations.push(relocation);
         0
     }
 
     fn jump_table(&mut self, symbol: Symbol, targets: impl ExactSizeIterator<Item = u32>) {
-        let table = self.reserve(symbol, SectionKind::ReadOnly, targets.len() as u64 * 4, 4);
+        let table =
+            self.builder.reserve(symbol, SectionKind::ReadOnly, targets.len() as u64 * 4, 4);
         let name = format!("{}.code", self.assembly.symbols[symbol].name);
         let definition = Some(Definition { section: SectionKind::Text, offset: 0, size: 0 });
-        self.object.symbols.push(ObjectSymbol { name, global: false, definition });
-        let code = self.object.symbols.len() - 1;
+        self.builder.object.symbols.push(ObjectSymbol { name, global: false, definition });
+        let code = self.builder.object.symbols.len() - 1;
         // A relocation counts from the entry itself, but the entry is to count from the table.
         let entries =
             targets.zip((0..).step_by(4)).map(|(target, within): (u32, u32)| Relocation {
@@ -264,60 +264,7 @@ impl Writer<'_> {
                 symbol: code,
                 addend: i64::from(target) + i64::from(within),
             });
-        self.object[SectionKind::ReadOnly].relocations.extend(entries);
-    }
-
-    fn data(&mut self, data: &Data) {
-        let section = section_of(data);
-        let start = self.reserve(data.symbol, section, data.size, data.align.into());
-        for (within, piece) in data.pieces.iter().filter(|_| section != SectionKind::Zeroed) {
-            let offset = start + within;
-            match *piece {
-                Piece::Bytes(ref bytes) => {
-                    self.object[section].bytes[offset as usize..][..bytes.len()]
-                        .copy_from_slice(bytes);
-                }
-                Piece::Address { symbol, offset: addend } => {
-                    let (kind, symbol) = (RelocationKind::Absolute64, self.index(symbol));
-                    self.object[section].relocations.push(Relocation {
-                        offset,
-                        kind,
-                        symbol,
-                        addend,
-                    });
-                }
-            }
-        }
-    }
-
-    /// Defines a symbol as zeros at the end of a section, and gives their offset.
-    fn reserve(&mut self, symbol: Symbol, kind: SectionKind, size: u64, align: u64) -> u64 {
-        let section = &mut self.object[kind];
-        let offset = section.size.next_multiple_of(align);
-        (section.size, section.align) = (offset + size, section.align.max(align));
-        if kind != SectionKind::Zeroed {
-            section.bytes.resize(section.size as usize, 0);
-        }
-        self.define(symbol, Definition { section: kind, offset, size });
-        offset
-    }
-
-    fn define(&mut self, symbol: Symbol, definition: Definition) {
-        let index = self.index(symbol);
-        self.object.symbols[index].definition = Some(definition);
-    }
-
-    fn index(&mut self, symbol: Symbol) -> usize {
-        *self.indices[symbol].get_or_insert_with(|| {
-            let data = &self.assembly.symbols[symbol];
-            let global = data.linkage != Linkage::Local;
-            self.object.symbols.push(ObjectSymbol {
-                name: data.name.clone(),
-                global,
-                definition: None,
-            });
-            self.object.symbols.len() - 1
-        })
+        self.builder.object[SectionKind::ReadOnly].relocations.extend(entries);
     }
 }
 

@@ -63,6 +63,9 @@ pub struct Build {
     /// Stop after the C preprocessor
     #[arg(short = 'E')]
     pub preprocess: bool,
+    /// Stop at LLVM IR, in a .ll file; also written -emit-llvm
+    #[arg(long)]
+    pub emit_llvm: bool,
     /// Print a stage of the compilation
     #[arg(long, value_name = "STAGE")]
     pub emit: Option<Stage>,
@@ -83,11 +86,22 @@ pub struct Run {
     /// The program's own arguments
     #[arg(value_name = "ARG", last = true)]
     pub arguments: Vec<OsString>,
+    /// What runs it
+    #[arg(long, default_value = "x86")]
+    pub engine: EngineName,
     /// Afterwards, print counts of what was executed to stderr
     #[arg(long)]
     pub stats: bool,
     #[command(flatten)]
     pub compile: Compile,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum EngineName {
+    /// The x86-64 emulator
+    X86,
+    /// The stack machine
+    Vm,
 }
 
 #[derive(Args)]
@@ -188,6 +202,7 @@ impl Arguments {
 fn as_clap_takes_it(argument: OsString) -> Option<OsString> {
     match argument.to_str().unwrap_or_default() {
         "-O" => Some("-O1".into()),
+        "-emit-llvm" => Some("--emit-llvm".into()),
         "-W" | "-P" | "-pedantic" | "-pedantic-errors" | "-ansi" | "-pipe" | "-pie" | "-no-pie" => {
             None
         }

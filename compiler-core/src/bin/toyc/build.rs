@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use toyc::abi::toy_runtime;
-use toyc::driver::{self, Language, Options, Stage};
+use toyc::driver::{self, Options, Stage};
 
 use crate::arguments::{Build, Opt};
 use crate::error::{Error, Result, fail};
@@ -23,6 +23,7 @@ pub fn build(build: &Build) -> Result<()> {
     let (stage, extension) = match build.emit {
         Some(stage) => (Some(stage), None),
         None if build.preprocess || build.dependencies.only => (Some(Stage::Preprocessed), None),
+        None if build.emit_llvm => (Some(Stage::Llvm), Some("ll")),
         None if build.assembly => (Some(Stage::Asm), Some("s")),
         None if build.object => (None, Some("o")),
         None => return link(build, &options),
@@ -92,12 +93,13 @@ fn link(build: &Build, options: &Options) -> Result<()> {
             inputs.push(std::path::absolute(path)?);
         } else {
             let file = SourceFile::read(path, build.compile.language)?;
-            has_toy |= file.language == Language::Toy;
-            let (object, headers) = translate(&file, None, options)?;
+            let mut compilation = driver::compile(file.source(), options);
+            let (code, headers) = (files::report(&mut compilation)?, compilation.headers());
+            has_toy |= code.needs_toy_runtime(file.language);
             files::refuse_to_overwrite(&output, &headers)?;
             build.dependencies.write(path, &headers, &output)?;
             let name = path.with_extension("o");
-            inputs.push(linker.add_file(name.file_name().unwrap_or_default(), &object)?);
+            inputs.push(linker.add_file(name.file_name().unwrap_or_default(), &code.elf())?);
         }
     }
     let flags = build.compile.linker_flags();

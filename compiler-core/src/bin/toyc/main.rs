@@ -2,6 +2,7 @@
 
 mod arguments;
 mod build;
+mod clang;
 mod dependencies;
 mod error;
 mod files;

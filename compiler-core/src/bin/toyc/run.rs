@@ -1,34 +1,64 @@
-//! `toyc run`: the emulator, connected to this process's streams.
+//! `toyc run`: the emulator or the stack machine, connected to this process's streams.
 
 use std::io::{self, BufRead};
 use std::time::SystemTime;
 
-use toyc::driver::{self, Program};
+use toyc::bytecode;
+use toyc::driver::{self, Compilation, Engine, Options, Program, SLICE, Source, StackProgram};
 use toyc::emulator::{Counts, Machine};
-use toyc::runtime::{Launch, Status, Stream};
+use toyc::runtime::{Fault, Launch, Status, Stream};
+use toyc::source::SourceMap;
 
-use crate::arguments::Run;
+use crate::arguments::{EngineName, Run};
 use crate::error::Result;
 use crate::files::{self, SourceFile};
 
-/// Instructions between looks at the output: a few milliseconds' worth.
-pub const SLICE: u64 = 2_000_000;
-
 pub fn run(run: &Run) -> Result<u8> {
+    let name = run.files[0].with_extension("").into_os_string();
+    let arguments =
+        [&name].into_iter().chain(&run.arguments).map(|it| it.as_encoded_bytes().to_vec());
+    let launch = launch(arguments.collect());
+    let (status, counts) = match run.engine {
+        EngineName::X86 => {
+            let program = Program::link(compile_all(run, driver::compile)?)?;
+            let mut machine = Machine::new(program.image.clone(), &launch)?;
+            let status = converse(&mut machine, |fault| program.describe_fault(fault))?;
+            (status, run.stats.then(|| stats(machine.counts())))
+        }
+        EngineName::Vm => {
+            let program = StackProgram::link(compile_all(run, driver::compile_bytecode)?)?;
+            let mut machine = bytecode::Machine::new(program.code.clone(), &launch)?;
+            let status = converse(&mut machine, |fault| program.describe_fault(fault))?;
+            (status, run.stats.then(|| stats_row("instructions", machine.executed())))
+        }
+    };
+    files::write_stderr(counts.unwrap_or_default());
+    Ok(status)
+}
+
+fn compile_all<T>(
+    run: &Run,
+    compile: fn(Source, &Options) -> Compilation<T>,
+) -> Result<Vec<(SourceMap, T)>> {
     let options = run.compile.options()?;
     let mut units = Vec::new();
     for path in &run.files {
         let file = SourceFile::read(path, run.compile.language)?;
-        let mut compilation = driver::compile(file.source(), &options);
+        let mut compilation = compile(file.source(), &options);
         let code = files::report(&mut compilation)?;
         units.push((compilation.sources, code));
     }
-    let program = Program::link(units)?;
-    let name = run.files[0].with_extension("").into_os_string();
-    let arguments =
-        [&name].into_iter().chain(&run.arguments).map(|it| it.as_encoded_bytes().to_vec());
-    let mut machine = start(&program, arguments.collect())?;
-    let status = loop {
+    Ok(units)
+}
+
+pub fn launch(arguments: Vec<Vec<u8>>) -> Launch {
+    let start_time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    Launch { arguments, start_time, output_limit: None }
+}
+
+/// Gives the exit status.
+fn converse(machine: &mut dyn Engine, describe: impl Fn(&Fault) -> String) -> Result<u8> {
+    loop {
         let status = machine.run(SLICE).clone();
         for output in machine.drain_output() {
             match output.stream {
@@ -38,27 +68,18 @@ pub fn run(run: &Run) -> Result<u8> {
         }
         match status {
             Status::Running => {}
-            Status::WaitingForInput => pass_on_input(&mut machine)?,
-            Status::Exited(status) => break status,
+            Status::WaitingForInput => pass_on_input(machine)?,
+            Status::Exited(status) => return Ok(status),
             Status::Faulted(fault) => {
-                files::write_stderr(program.describe_fault(&fault) + "\n");
-                break fault.exit_status();
+                files::write_stderr(describe(&fault) + "\n");
+                return Ok(fault.exit_status());
             }
         }
-    };
-    if run.stats {
-        files::write_stderr(stats(machine.counts()));
     }
-    Ok(status)
-}
-
-pub fn start(program: &Program, arguments: Vec<Vec<u8>>) -> Result<Machine> {
-    let start_time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-    Ok(Machine::new(program.image.clone(), &Launch { arguments, start_time, output_limit: None })?)
 }
 
 /// Takes only what has arrived, so that a program can talk with a person at a terminal.
-fn pass_on_input(machine: &mut Machine) -> Result<()> {
+fn pass_on_input(machine: &mut dyn Engine) -> Result<()> {
     let mut stdin = io::stdin().lock();
     let bytes = stdin.fill_buf()?;
     let count = bytes.len();
@@ -80,5 +101,9 @@ fn stats(counts: Counts) -> String {
         ("calls", calls),
         ("peak stack", peak_stack),
     ];
-    rows.iter().map(|(name, count)| format!("{name:<13}{count:>14}\n")).collect()
+    rows.iter().map(|&(name, count)| stats_row(name, count)).collect()
+}
+
+fn stats_row(name: &str, count: u64) -> String {
+    format!("{name:<13}{count:>14}\n")
 }

@@ -65,7 +65,7 @@ impl Original {
         while let Some(block) = pending.pop_first() {
             let mut state = states[&block].clone();
             self.run_block(machine, block, &mut state)
-                .map_err(|fault| format!("in {block}: {fault}"))?;
+                .map_err(|fault| format!("in {block:?}: {fault}"))?;
             for &successor in &machine.blocks[block].successors {
                 let met = states.get(&successor).map_or(state.clone(), |known| known.meet(&state));
                 if states.insert(successor, met.clone()) != Some(met) {

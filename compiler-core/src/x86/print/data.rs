@@ -2,8 +2,8 @@
 
 use super::{AssemblyPrinter, TextLine};
 use crate::abi::object::SectionKind;
+use crate::abi::object_builder::section_of;
 use crate::ir::{Data, Piece};
-use crate::x86::assembly::section_of;
 
 impl AssemblyPrinter<'_> {
     /// In the order in which `encode` lays them out.

@@ -1,6 +1,7 @@
 //! Calls, parameters and results, by the System V convention.
 
 use super::{Selector, class_of, register_of, size_of};
+use crate::abi::arguments::{self, Places};
 use crate::ir::{Parameter, Signature, Type, Value};
 use crate::x86::assembly::Region;
 use crate::x86::function::{FrameSlot, FrameSlotData, SlotKind};
@@ -16,34 +17,11 @@ enum Place {
     Stack(u32),
 }
 
-/// Hands out places to arguments, in order.
-#[derive(Clone, Copy, Default)]
-struct Places {
-    general: usize,
-    sse: usize,
-    stack_bytes: u32,
-}
-
-impl Places {
-    fn next(&mut self, parameter: Parameter) -> Place {
-        let (size, align) = match parameter {
-            Parameter::Memory { size, align } => (size, align.max(8)),
-            Parameter::Scalar(ty) => {
-                let (registers, used) = match class_of(ty) {
-                    Class::General => (&GENERAL_ARGUMENTS[..], &mut self.general),
-                    Class::Sse => (&SSE_ARGUMENTS[..], &mut self.sse),
-                };
-                if let Some(&reg) = registers.get(*used) {
-                    *used += 1;
-                    return Place::Register(reg);
-                }
-                (8, 8)
-            }
-        };
-        let offset = self.stack_bytes.next_multiple_of(align);
-        // A sum that saturates is refused later, along with any other frame that is too large.
-        self.stack_bytes = (offset.saturating_add(size)).min(1 << 30).next_multiple_of(8);
-        Place::Stack(offset)
+fn next_place(places: &mut Places, parameter: Parameter) -> Place {
+    match places.next(parameter) {
+        arguments::Place::General(index) => Place::Register(GENERAL_ARGUMENTS[index]),
+        arguments::Place::Sse(index) => Place::Register(SSE_ARGUMENTS[index]),
+        arguments::Place::Stack(offset) => Place::Stack(offset),
     }
 }
 
@@ -73,7 +51,7 @@ impl Selector<'_> {
         let mut places = Places::default();
         let parameters = function.parameters.iter().zip(&function.signature.parameters);
         let parameters: Vec<_> =
-            parameters.map(|(&value, &how)| (value, how, places.next(how))).collect();
+            parameters.map(|(&value, &how)| (value, how, next_place(&mut places, how))).collect();
         if function.signature.variadic_from.is_some() {
             self.save_argument_registers(places);
         }
@@ -155,7 +133,7 @@ impl Selector<'_> {
         let mut in_registers = Vec::new();
         // Those on the stack go first, since copying one may need the argument registers.
         for (value, &how) in self.function.operands(self.root).skip(1).zip(&signature.parameters) {
-            match (places.next(how), how) {
+            match (next_place(&mut places, how), how) {
                 (Place::Register(reg), _) => in_registers.push((reg, value)),
                 (Place::Stack(offset), Parameter::Scalar(ty)) => {
                     let source = self.register_or_immediate(value);

@@ -24,6 +24,7 @@ use super::assembly::Assembly;
 use super::function::{FrameSlotData, MachineBlock, MachineFunction, SlotKind};
 use super::inst::{MachineInst, Opcode, Operand};
 use super::registers::{Class, PHYSICAL_COUNT, Reg, Size};
+use crate::abi::arguments::STACK_ALIGN;
 use crate::analysis::{Dominators, Frequencies, Loops};
 use crate::ir::{Block, Function, Inst, Op, Origin, Slot, Type, Value};
 use crate::opt::PassId;
@@ -111,8 +112,6 @@ fn empty_machine_function(
     }
     machine
 }
-
-const STACK_ALIGN: u32 = 16;
 
 struct Selector<'a> {
     function: &'a Function,

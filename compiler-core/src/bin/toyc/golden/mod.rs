@@ -11,7 +11,7 @@ use std::time::Duration;
 use clap::ValueEnum;
 use rayon::prelude::*;
 use toyc::driver::{self, Options};
-use toyc::opt::Level;
+use toyc::opt::{Level, PassId};
 use walkdir::WalkDir;
 
 use crate::arguments::Test;
@@ -64,15 +64,20 @@ pub fn test(test: &Test) -> Result<u8> {
 }
 
 fn available_ways(asked: &[Way]) -> Result<Vec<Way>> {
-    let mut ways = if asked.is_empty() { Way::value_variants().to_vec() } else { asked.to_vec() };
-    if ways.iter().any(|way| way.is_native())
-        && let Err(Error::Message(why)) = Linker::check_available()
-    {
-        if !asked.is_empty() {
-            return fail(why);
+    if !asked.is_empty() {
+        asked.iter().try_for_each(|way| way.check_available())?;
+        return Ok(asked.to_vec());
+    }
+    let (mut ways, mut notes) = (Vec::new(), HashSet::new());
+    for &way in Way::value_variants() {
+        let Err(Error::Message(why)) = way.check_available() else {
+            ways.push(way);
+            continue;
+        };
+        if notes.insert(why.clone()) {
+            let how = if way == Way::Llvm { way.describe() } else { "natively" };
+            files::write_stderr(format!("toyc: note: not running {how}: {why}\n"));
         }
-        files::write_stderr(format!("toyc: note: not running natively: {why}\n"));
-        ways.retain(|way| !way.is_native());
     }
     Ok(ways)
 }
@@ -101,17 +106,20 @@ impl Suite {
         {
             Ok(None) => Verdict::Skipped,
             Ok(Some(failures)) if failures.is_empty() => Verdict::Passed,
-            Ok(Some(failures)) => Verdict::Failed(failures.iter().map(Failure::describe).collect()),
+            Ok(Some(failures)) => Verdict::Failed(failures),
             Err(Error::Message(why)) => Verdict::Failed(format!("  {why}\n")),
             Err(Error::Reported | Error::ClosedPipe) => Verdict::Failed(String::new()),
         }
     }
 
-    fn failures(&self, path: &Path, case: &Case) -> Result<Vec<Failure>> {
+    /// A report of what went wrong, which is empty if nothing did.
+    fn failures(&self, path: &Path, case: &Case) -> Result<String> {
         let file = SourceFile::read(path, None)?;
         let mut failures: Vec<Failure> = Vec::new();
-        let mut check = |run: String, outcome: Outcome| {
+        let mut first_to_fail = None;
+        let mut check = |options: &Options, run: String, outcome: Outcome| {
             let Some(difference) = case.difference(&outcome) else { return };
+            first_to_fail.get_or_insert_with(|| options.clone());
             match failures.iter_mut().find(|failure| failure.difference == difference) {
                 Some(failure) => failure.runs.push(run),
                 None => failures.push(Failure { runs: vec![run], difference }),
@@ -123,7 +131,7 @@ impl Suite {
             let compilation = driver::compile(file.source(), &options);
             let messages = compilation.diagnostics.render(&compilation.sources, false);
             let Some(code) = compilation.product else {
-                check("compiling".to_owned(), Outcome::compile_error(messages));
+                check(&options, "compiling".to_owned(), Outcome::compile_error(messages));
                 break;
             };
             // A level that gives the same bytes as another has been tested with it.
@@ -134,10 +142,19 @@ impl Suite {
             for &way in &self.ways {
                 let mut outcome = self.runner.run(way, &file, &options, &program, case)?;
                 outcome.stderr.insert_str(0, &messages);
-                check(format!("-{} {}", level.name(), way.describe()), outcome);
+                check(&options, format!("-{} {}", level.name(), way.describe()), outcome);
             }
         }
-        Ok(failures)
+        let mut report: String = failures.iter().map(Failure::describe).collect();
+        if let Some(options) = first_to_fail.filter(|it| it.passes().contains(PassId::Ssa))
+            && let Some(pass) = self.runner.culprit(&file, &options, case)
+        {
+            let (level, pass) = (options.level.name(), pass.pass().name);
+            report += &format!(
+                "  at -{level}, `{pass}` is the first pass to change what it does on the VM\n"
+            );
+        }
+        Ok(report)
     }
 }
 

@@ -5,19 +5,20 @@ use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use toyc::driver::{Language, Options, Program};
-use toyc::runtime::{Status, Stream};
+use toyc::driver::{self, Compilation, Engine, Options, Program, StackProgram, Stage, Transcript};
+use toyc::opt::PassId;
+use toyc::runtime::{Fault, Launch, Status};
+use toyc::source::SourceMap;
 use toyc::x86::AssemblyPrinter;
+use toyc::{bytecode, emulator};
 use wait_timeout::ChildExt;
 
 use super::case::{Case, Outcome};
-use crate::error::Result;
+use crate::clang;
+use crate::error::{Result, fail};
 use crate::files::SourceFile;
 use crate::gcc::Linker;
 use crate::run;
-
-/// A program that has written more than this is stopped.
-const MAX_OUTPUT_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Way {
@@ -27,11 +28,20 @@ pub enum Way {
     Object,
     /// Our assembly, assembled and linked by gcc
     Asm,
+    /// On the stack machine
+    Vm,
+    /// Our LLVM IR, compiled by clang and linked by gcc
+    Llvm,
 }
 
 impl Way {
-    pub fn is_native(self) -> bool {
-        matches!(self, Way::Object | Way::Asm)
+    /// Fails with the reason why this way cannot be taken here.
+    pub fn check_available(self) -> Result<()> {
+        match self {
+            Way::X86 | Way::Vm => Ok(()),
+            Way::Object | Way::Asm => Linker::check_available(),
+            Way::Llvm => Linker::check_available().and_then(|()| clang::check_available()),
+        }
     }
 
     pub fn describe(self) -> &'static str {
@@ -39,6 +49,8 @@ impl Way {
             Way::X86 => "emulated",
             Way::Object => "from .o",
             Way::Asm => "from .s",
+            Way::Vm => "on the VM",
+            Way::Llvm => "through LLVM",
         }
     }
 }
@@ -60,7 +72,20 @@ impl Runner {
     ) -> Result<Outcome> {
         let (sources, code) = &program.units[0];
         let input = match way {
-            Way::X86 => return self.emulate(program, case),
+            Way::X86 => {
+                let mut machine = emulator::Machine::new(program.image.clone(), &launch(case))?;
+                return Ok(self.interpret(&mut machine, case, |it| program.describe_fault(it)));
+            }
+            Way::Vm => {
+                let unit = product(driver::compile_bytecode(file.source(), options))?;
+                let program = StackProgram::link(vec![unit])?;
+                let mut machine = bytecode::Machine::new(program.code.clone(), &launch(case))?;
+                return Ok(self.interpret(&mut machine, case, |it| program.describe_fault(it)));
+            }
+            Way::Llvm => {
+                let (_, text) = product(driver::emit(file.source(), Stage::Llvm, options))?;
+                clang::compile(&self.linker.add_file("program.ll", text.as_bytes())?)?
+            }
             Way::Object => self.linker.add_file("program.o", &code.elf())?,
             Way::Asm => {
                 let text = AssemblyPrinter::new(&code.assembly, options.syntax)
@@ -71,7 +96,7 @@ impl Runner {
         let executable = input.with_extension("");
         let linked = self.linker.link(
             &[input],
-            file.language == Language::Toy,
+            code.needs_toy_runtime(file.language),
             &self.linker_flags,
             &executable,
         )?;
@@ -83,28 +108,27 @@ impl Runner {
         }
     }
 
-    fn emulate(&self, program: &Program, case: &Case) -> Result<Outcome> {
-        let arguments = ["program"].into_iter().chain(case.arguments.iter().map(String::as_str));
-        let mut machine = run::start(program, arguments.map(Vec::from).collect())?;
-        machine.input_mut().provide(&case.stdin);
-        machine.input_mut().close();
-        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    fn interpret(
+        &self,
+        machine: &mut dyn Engine,
+        case: &Case,
+        describe: impl Fn(&Fault) -> String,
+    ) -> Outcome {
         let start = Instant::now();
-        while machine.status().exit_status().is_none()
-            && start.elapsed() < self.timeout
-            && stdout.len() + stderr.len() < MAX_OUTPUT_BYTES
-        {
-            machine.run(run::SLICE);
-            for output in machine.drain_output() {
-                if output.stream == Stream::Stdout { &mut stdout } else { &mut stderr }
-                    .extend(output.bytes);
-            }
-        }
+        let Transcript { stdout, stderr, status } =
+            Transcript::record(machine, &case.stdin, || start.elapsed() < self.timeout);
         let mut stderr = String::from_utf8_lossy(&stderr).into_owned();
-        if let Status::Faulted(fault) = machine.status() {
-            stderr += &program.describe_fault(fault);
+        if let Status::Faulted(fault) = &status {
+            stderr += &describe(fault);
         }
-        Ok(Outcome { stdout, stderr, status: machine.status().exit_status() })
+        Outcome { stdout, stderr, status: status.exit_status() }
+    }
+
+    /// The first pass that changes what the program does on the stack machine.
+    pub fn culprit(&self, file: &SourceFile, options: &Options, case: &Case) -> Option<PassId> {
+        let start = Instant::now();
+        let may_go_on = || start.elapsed() < self.timeout;
+        driver::first_pass_to_change(file.source(), options, &launch(case), &case.stdin, &may_go_on)
     }
 
     /// Runs in the executable's own scratch folder, so that the files it writes stay there.
@@ -127,7 +151,8 @@ impl Runner {
                 break Some(shell_status(status));
             }
             if start.elapsed() > self.timeout
-                || stdout.metadata()?.len() + stderr.metadata()?.len() > MAX_OUTPUT_BYTES as u64
+                || stdout.metadata()?.len() + stderr.metadata()?.len()
+                    > Transcript::MAX_OUTPUT_BYTES as u64
             {
                 child.kill()?;
                 child.wait()?;
@@ -138,6 +163,18 @@ impl Runner {
         let outcome = Outcome { stdout: fs::read(stdout)?, stderr, status };
         fs::remove_dir_all(folder)?;
         Ok(outcome)
+    }
+}
+
+fn launch(case: &Case) -> Launch {
+    let arguments = ["program"].into_iter().chain(case.arguments.iter().map(String::as_str));
+    run::launch(arguments.map(Vec::from).collect())
+}
+
+fn product<T>(compilation: Compilation<T>) -> Result<(SourceMap, T)> {
+    match compilation.product {
+        Some(product) => Ok((compilation.sources, product)),
+        None => fail(compilation.diagnostics.render(&compilation.sources, false)),
     }
 }
 

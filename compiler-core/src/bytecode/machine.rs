@@ -1,0 +1,141 @@
+//! A program being run on the stack machine.
+//!
+//! One array of cells holds each call's locals and, above them, its operand stack. A callee's
+//! locals start at its arguments. Only what has an address lives on the guest's own stack.
+
+use std::sync::Arc;
+
+use super::code::Procedure;
+use super::fast;
+use super::link::{Program, address_of};
+use super::step::Stepper;
+use crate::runtime::library::Interrupt;
+use crate::runtime::{Fault, Launch, Process, StartError, Status};
+
+pub struct Machine {
+    program: Arc<Program>,
+    pub process: Process,
+    state: State,
+    status: Status,
+}
+
+#[derive(Default)]
+pub(super) struct State {
+    pub cells: Vec<i64>,
+    pub frame: Frame,
+    /// The calls that wait for it, `main`'s first.
+    pub callers: Vec<Frame>,
+    pub executed: u64,
+    /// What copying and zeroing memory have cost, in the time of one instruction.
+    pub bulk_effort: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Frame {
+    /// Of the next instruction, or in a caller, of its call.
+    pub position: u32,
+    /// The cell of its first local.
+    pub base: u32,
+    /// In a caller: the fused operation to go on at, if the fast loop made the call.
+    pub resume: Option<u32>,
+    /// Where its slots start.
+    pub address: u64,
+    pub stack_pointer: u64,
+}
+
+/// A call in progress, as a debugger shows it.
+pub struct Activation<'a> {
+    pub procedure: &'a Procedure,
+    /// An index into the procedure's code: the next instruction, or in a caller, its call.
+    pub position: usize,
+    pub locals: &'a [i64],
+    /// From the bottom up.
+    pub operands: &'a [i64],
+    /// What the offsets of the procedure's slots count from.
+    pub frame_address: u64,
+}
+
+impl Machine {
+    /// A machine that is about to execute the first instruction of `main`.
+    pub fn new(program: Arc<Program>, launch: &Launch) -> Result<Machine, StartError> {
+        let (process, entry) = Process::start(program.image.clone(), launch)?;
+        let main = program.routine_at(entry.address).ok_or(StartError::NoMain)?;
+        let mut state = State::default();
+        state.frame.position = main.start;
+        let mut machine =
+            Machine { program: program.clone(), process, state, status: Status::Running };
+        machine.apply(|stepper| stepper.start(main, &entry.arguments, entry.stack_pointer));
+        Ok(machine)
+    }
+
+    /// Runs for about the time of `budget` instructions: never more than that many, and fewer
+    /// where library calls take long. So `run(1)` is one step.
+    pub fn run(&mut self, budget: u64) -> &Status {
+        let limit = self.effort().saturating_add(budget);
+        if self.status == Status::WaitingForInput && budget > 0 {
+            self.status = Status::Running;
+        }
+        while self.status == Status::Running && self.effort() < limit {
+            let burst = limit - self.effort();
+            let done =
+                fast::run(&self.program.fused, &mut self.state, &mut self.process.memory, burst);
+            self.state.executed += done;
+            if done < burst {
+                self.apply(|stepper| stepper.step());
+                self.state.executed += u64::from(self.status != Status::WaitingForInput);
+            }
+        }
+        &self.status
+    }
+
+    fn apply(&mut self, action: impl FnOnce(&mut Stepper) -> Result<(), Interrupt>) {
+        let Machine { program, process, state, .. } = self;
+        let mut stepper = Stepper { program, process, state, library_function: None };
+        self.status = match action(&mut stepper) {
+            Ok(()) => Status::Running,
+            Err(Interrupt::WaitForInput) => Status::WaitingForInput,
+            Err(Interrupt::Exit(status)) => Status::Exited(status),
+            Err(Interrupt::Fault(kind)) => Status::Faulted(Fault {
+                library_function: stepper.library_function,
+                kind: process.explain(kind),
+                address: address_of(state.frame.position),
+                return_addresses: (state.callers.iter().rev().take(Fault::LONGEST_BACKTRACE))
+                    .map(|caller| address_of(caller.position + 1))
+                    .collect(),
+            }),
+        };
+    }
+
+    pub fn status(&self) -> &Status {
+        &self.status
+    }
+
+    /// The number of instructions executed, a call of the library counting as one.
+    pub fn executed(&self) -> u64 {
+        self.state.executed
+    }
+
+    fn effort(&self) -> u64 {
+        self.state.executed + self.state.bulk_effort + self.process.library_effort()
+    }
+
+    /// The calls in progress, `main`'s first.
+    pub fn activations(&self) -> impl Iterator<Item = Activation<'_>> {
+        let State { cells, frame, callers, .. } = &self.state;
+        // There are no cells if there was no room to call `main`.
+        let frames = callers.iter().chain([frame]).filter(|_| !cells.is_empty());
+        let callee_bases = frames.clone().skip(1).map(|callee| Some(callee.base as usize));
+        frames.zip(callee_bases.chain([None])).map(|(frame, callee_base)| {
+            let (routine, base) = (self.program.routine(frame.position), frame.base as usize);
+            let end = callee_base.unwrap_or(base + routine.top(frame.position));
+            let (locals, operands) = cells[base..end].split_at(routine.procedure.locals.len());
+            Activation {
+                procedure: &routine.procedure,
+                position: (frame.position - routine.start) as usize,
+                locals,
+                operands,
+                frame_address: frame.address,
+            }
+        })
+    }
+}
