@@ -10,6 +10,7 @@ use super::Checker;
 use super::conversion::Purpose;
 use super::declaration::Declared;
 use super::derive::too_large;
+use crate::c::constant::Constant;
 use crate::c::limits::{MAX_OBJECT_BYTES, MAX_RANGE_ELEMENTS};
 use crate::c::name::Name;
 use crate::c::token::Extent;
@@ -287,8 +288,10 @@ impl Checker<'_> {
             return;
         }
         // Lowering says why a `long double` will not do.
-        let is_constant =
-            self.constant(converted).is_some() || part.ty.unqualified() == Type::LONG_DOUBLE;
+        let is_constant = match self.constant(converted) {
+Some(Constant::Address(..)) => part.bits.is_none(),
+constant => constant.is_some() || part.ty.unqualified() == Type::LONG_DOUBLE,
+};
         if !walk.is_static || is_constant {
             walk.add(Element { value: Some(converted), ..part }, self.types());
         } else if let Kind::Global(global) = self.program[value].kind

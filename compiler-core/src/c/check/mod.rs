@@ -57,7 +57,9 @@ pub struct Checker<'a> {
     /// How many parameter lists are open.
     prototype_depth: u32,
     in_static_initializer: bool,
+    /// How much has been spent on things that are limited.
     range_elements: u64,
+    name_searches: u32,
     /// What one `va_list` is an array of.
     va_list_record: Type,
     /// Read only when some name turns out to be undeclared.
@@ -83,7 +85,7 @@ impl<'a> Checker<'a> {
             pending_lengths: Vec::new(),
             prototype_depth: 0,
             in_static_initializer: false,
-            range_elements: 0,
+            range_elements: 0, name_searches: 0,
             va_list_record: Type::INVALID,
             library: None,
         };

@@ -106,7 +106,7 @@ impl<'a> Unit<'a> {
                 }
                 None => image.write(offset, &number.to_le_bytes()[..size as usize]),
             }
-            if let (Constant::Address(global, addend), None) = (constant, element.bits) {
+            if let Constant::Address(global, addend) = constant {
                 image
                     .addresses
                     .insert(offset, Piece::Address { symbol: self.symbol(global), offset: addend });
