@@ -289,9 +289,9 @@ impl Checker<'_> {
         }
         // Lowering says why a `long double` will not do.
         let is_constant = match self.constant(converted) {
-Some(Constant::Address(..)) => part.bits.is_none(),
-constant => constant.is_some() || part.ty.unqualified() == Type::LONG_DOUBLE,
-};
+            Some(Constant::Address(..)) => part.bits.is_none(),
+            constant => constant.is_some() || part.ty.unqualified() == Type::LONG_DOUBLE,
+        };
         if !walk.is_static || is_constant {
             walk.add(Element { value: Some(converted), ..part }, self.types());
         } else if let Kind::Global(global) = self.program[value].kind

@@ -85,7 +85,8 @@ impl<'a> Checker<'a> {
             pending_lengths: Vec::new(),
             prototype_depth: 0,
             in_static_initializer: false,
-            range_elements: 0, name_searches: 0,
+            range_elements: 0,
+            name_searches: 0,
             va_list_record: Type::INVALID,
             library: None,
         };

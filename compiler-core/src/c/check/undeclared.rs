@@ -29,7 +29,7 @@ impl Checker<'_> {
         error.help = match (tagged, text) {
             (Some(_), _) => Some(format!("write `{} {text}`", self.tag_kind(ty).keyword())),
             (_, "string" | "String") => Some("C keeps text in an array of `char`".into()),
-(_, "using" | "namespace" | "class" | "template") => {
+            (_, "using" | "namespace" | "class" | "template") => {
                 Some("this looks like C++, and toyc compiles C".into())
             }
             _ => self.missing_header(name).or_else(|| self.similar_name(name, true)),
@@ -47,16 +47,19 @@ impl Checker<'_> {
     }
 
     fn similar_name(&mut self, name: Name, is_type: bool) -> Option<String> {
-// Each search looks at every name, and only the first messages are shown anyway.
-const MOST_SEARCHES: u32 = 100;
-self.name_searches += 1;
-if self.name_searches > MOST_SEARCHES { return None; }
+        // Each search looks at every name, and only the first messages are shown anyway.
+        const MOST_SEARCHES: u32 = 100;
+        self.name_searches += 1;
+        if self.name_searches > MOST_SEARCHES {
+            return None;
+        }
         let bindings = self.ordinary.all().iter().filter(|binding| match binding.meaning {
             Meaning::Invalid => false,
             meaning => matches!(meaning, Meaning::Typedef(_)) == is_type,
         });
-        let names =
-            bindings.map(|binding| binding.name).chain(self.macros.iter().filter(|_| !is_type).map(|&(name, _)| name));
+        let names = bindings
+            .map(|binding| binding.name)
+            .chain(self.macros.iter().filter(|_| !is_type).map(|&(name, _)| name));
         let keywords = KEYWORDS.iter().map(|&(spelling, _)| spelling);
         let candidates =
             names.filter(|&other| other != name).map(|name| self.text(name)).chain(keywords);

@@ -83,9 +83,12 @@ impl Parser<'_> {
     }
 
     fn eat(&mut self, kind: TokenKind) -> bool {
-        let is_next = self.peek() == kind;
-        self.at += u32::from(is_next);
-        is_next
+        // Not `at += u32::from(is_next)`: rustc 1.95 drops that addition in release builds.
+        if self.peek() != kind {
+            return false;
+        }
+        self.at += 1;
+        true
     }
 
     /// From `first` to the last token taken.
@@ -176,7 +179,7 @@ impl Parser<'_> {
                 _ => false,
             };
             if at >= failed_at && (braces < 0 || braces == 0 && is_last) {
-                self.at = at + u32::from(braces == 0);
+                self.at = if braces < 0 { at } else { at + 1 };
                 return;
             }
         }

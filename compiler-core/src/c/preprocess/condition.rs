@@ -199,9 +199,11 @@ impl Evaluator<'_> {
     }
 
     fn eat(&mut self, kind: TokenKind) -> bool {
-        let is_next = self.rest[0].kind == kind;
-        self.rest = &self.rest[usize::from(is_next)..];
-        is_next
+        if self.rest[0].kind != kind {
+            return false;
+        }
+        self.rest = &self.rest[1..];
+        true
     }
 
     fn expect(&mut self, kind: TokenKind) -> Result<(), Diagnostic> {

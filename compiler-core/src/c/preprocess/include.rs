@@ -213,11 +213,19 @@ fn not_found(wanted: &HeaderName) -> Diagnostic {
     let mut error = Diagnostic::error(wanted.span, format!("cannot find the header `{name}`"));
     let likely = closest_name(name, BUNDLED_HEADERS.iter().map(|&(name, _)| name));
     error.help = match likely {
-        _ if headers::text(&format!("{name}.h")).is_some() && name != "string" => Some(format!("did you mean `<{name}.h>`?")),
-_ if !name.contains('.') && wanted.is_angled => Some("this looks like C++, and toyc compiles C".to_owned()),
-        _ if matches!(name, "conio.h" | "windows.h" | "dos.h") => Some("it belongs to DOS or Windows, and not to standard C".to_owned()),
+        _ if headers::text(&format!("{name}.h")).is_some() && name != "string" => {
+            Some(format!("did you mean `<{name}.h>`?"))
+        }
+        _ if !name.contains('.') && wanted.is_angled => {
+            Some("this looks like C++, and toyc compiles C".to_owned())
+        }
+        _ if matches!(name, "conio.h" | "windows.h" | "dos.h") => {
+            Some("it belongs to DOS or Windows, and not to standard C".to_owned())
+        }
         Some(likely) => Some(format!("did you mean `<{likely}>`?")),
-        None => wanted.is_angled.then(|| "toyc has the standard headers; name other folders with `-I`".to_owned()),
+        None => wanted
+            .is_angled
+            .then(|| "toyc has the standard headers; name other folders with `-I`".to_owned()),
     };
     error
 }
