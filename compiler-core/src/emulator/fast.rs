@@ -161,8 +161,11 @@ impl Core<'_> {
                     self.update(ShiftRightSigned, Qword, to, self.value(by))
                 }
                 Op::RotateLeft32(to, ref by) => self.update(RotateLeft, Dword, to, self.value(by)),
-                Op::Multiply32(to, from, ref by) => self.multiply(Dword, to, from, by),
-                Op::Multiply64(to, from, ref by) => self.multiply(Qword, to, from, by),
+                Op::Multiply32(to, from, ref by) => self.multiply(Dword, to, self.cpu[from], by),
+                Op::Multiply64(to, from, ref by) => self.multiply(Qword, to, self.cpu[from], by),
+                Op::MultiplyLoad(to, ref from, ref by, width) => {
+                    self.multiply(width, to, self.load(width, from)?, by)
+                }
                 Op::AddLoad32(to, ref from) => self.update(Add, Dword, to, self.load(Dword, from)?),
                 Op::AddLoad64(to, ref from) => self.update(Add, Qword, to, self.load(Qword, from)?),
                 Op::AddMemory32(ref to, ref from) => self.update_memory32(Add, to, from)?,
@@ -223,6 +226,9 @@ impl Core<'_> {
                 }
                 Op::CompareMemory64(ref left, ref right) => {
                     compare!(Subtract, Qword, self.load(Qword, left)?, self.value(right))
+                }
+                Op::CompareMemory(ref left, ref right, kind, width) => {
+                    compare!(kind, width, self.load(width, left)?, self.value(right))
                 }
                 Op::Test8(left, ref right) => {
                     compare!(And, Byte, self.cpu[left], self.value(right))
@@ -453,8 +459,8 @@ impl Core<'_> {
     }
 
     #[inline(always)]
-    fn multiply(&mut self, width: Width, target: Register, left: Register, right: &Source) {
-        let (left, right) = (self.cpu[left], self.value(right));
+    fn multiply(&mut self, width: Width, target: Register, left: u64, right: &Source) {
+        let right = self.value(right);
         let result = Multiply.apply(&mut self.cpu.flags, width, left, right);
         self.cpu.set(target, width, result);
     }

@@ -84,6 +84,7 @@ pub enum Operation {
     RotateLeft32(Register, Source),
     Multiply32(Register, Register, Source),
     Multiply64(Register, Register, Source),
+    MultiplyLoad(Register, Address, Source, Width),
     AddLoad32(Register, Address),
     AddLoad64(Register, Address),
     AddMemory32(Address, Source),
@@ -112,6 +113,7 @@ pub enum Operation {
     CompareMemory8(Address, Source),
     CompareMemory32(Address, Source),
     CompareMemory64(Address, Source),
+    CompareMemory(Address, Source, Binary, Width),
     Test8(Register, Source),
     Test32(Register, Source),
     Test64(Register, Source),
@@ -234,6 +236,11 @@ fn integer(instruction: &Instruction) -> Option<Operation> {
         (Action::SpreadSign(Dword), ..) => Operation::SpreadSign32,
         (Action::SpreadSign(Qword), ..) => Operation::SpreadSign64,
         (Action::Push, ..) => Operation::Push(source(target, Qword)?),
+        (
+            Action::MultiplyByConstant,
+            Operand::Register(target, width),
+            Operand::Memory(from, _),
+        ) => Operation::MultiplyLoad(target, from, source(third, width)?, width),
         (Action::Divide(sign), Operand::Memory(by, Dword), _) => Operation::DivideLoad32(by, sign),
         (Action::Divide(sign), Operand::Memory(by, Qword), _) => Operation::DivideLoad64(by, sign),
         (action, Operand::Memory(address, width), _) => to_memory(action, address, width, value?)?,
@@ -241,7 +248,7 @@ fn integer(instruction: &Instruction) -> Option<Operation> {
             action,
             Operand::Register(target, width @ (Dword | Qword)),
             Operand::Memory(address, size),
-        ) if third == Operand::None => from_memory(action, target, width, address, size)?,
+        ) => from_memory(action, target, width, address, size)?,
         (action, Operand::Register(target, width), _) => match (action, width, from) {
             (Action::SetIf(condition), ..) => Operation::SetIf(target, condition),
             (Action::Binary(operation), ..) => binary(operation, target, width, value?),
@@ -371,6 +378,9 @@ fn to_memory(action: Action, address: Address, width: Width, value: Source) -> O
         (Action::Compare(Binary::Subtract), Byte) => Operation::CompareMemory8(address, value),
         (Action::Compare(Binary::Subtract), Dword) => Operation::CompareMemory32(address, value),
         (Action::Compare(Binary::Subtract), Qword) => Operation::CompareMemory64(address, value),
+        (Action::Compare(operation), _) => {
+            Operation::CompareMemory(address, value, operation, width)
+        }
         _ => return None,
     })
 }
