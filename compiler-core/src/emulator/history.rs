@@ -88,13 +88,20 @@ impl History {
             self.due = nearest.effort + self.interval;
         }
         let limit = self.machine.effort().saturating_add(budget);
+        // A checkpoint just short of the goal keeps the steps back from there quick, also where
+        // the regular ones are far apart.
+        let approach = count.saturating_sub(self.interval / 2);
         while self.machine.executed() < count {
             let time_left = limit.saturating_sub(self.machine.effort());
             if time_left == 0 {
                 return false;
             }
-            if *self.run(time_left.min(count - self.machine.executed())) != Status::Running {
+            let stop = if self.machine.executed() < approach { approach } else { count };
+            if *self.run(time_left.min(stop - self.machine.executed())) != Status::Running {
                 break;
+            }
+            if self.machine.executed() == approach {
+                self.take_checkpoint();
             }
         }
         true
@@ -110,7 +117,7 @@ impl History {
         let before = self.index_before(self.machine.executed());
         self.due = self.entries[before].checkpoint.effort + self.interval;
         if effort < self.due {
-            // A replay has passed a checkpoint of an earlier run.
+            // There is a recent one, perhaps from an earlier run through here.
             return;
         }
         self.due = effort + self.interval;
