@@ -12,7 +12,7 @@ const RET: &[u8] = &[0xc3];
 /// To the symbol that `function` is given.
 const CALL: &[u8] = &[0xe8, 0, 0, 0, 0];
 
-fn function(name: &str, instructions: &[&[u8]], callee: &str) -> Object {
+pub fn function(name: &str, instructions: &[&[u8]], callee: &str) -> Object {
     let mut object = Object::default();
     let text = &mut object[SectionKind::Text];
     for &instruction in instructions {

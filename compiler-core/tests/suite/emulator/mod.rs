@@ -3,6 +3,7 @@
 mod faults;
 mod history;
 mod machine_code;
+mod nonsense;
 mod streams;
 
 use toyc::driver::{self, Language, Options, Program, Source};
