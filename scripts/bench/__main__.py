@@ -3,8 +3,9 @@
 import sys
 
 import compiled
+import stack_machine
 
-BENCHMARKS = {"toy": compiled.toy, "c": compiled.c}
+BENCHMARKS = {"toy": compiled.toy, "c": compiled.c, "vm": stack_machine.vm}
 
 for name in sys.argv[1:] or BENCHMARKS:
     if name not in BENCHMARKS:

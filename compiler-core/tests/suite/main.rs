@@ -10,4 +10,5 @@ mod headers;
 mod random_toy;
 mod scalar_passes;
 mod support;
+mod targets;
 mod toy_limits;

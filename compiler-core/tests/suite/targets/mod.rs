@@ -1,0 +1,48 @@
+//! The stack machine, LLVM IR, and the IR as input.
+
+mod ir_text;
+mod llvm;
+mod random_ir;
+mod stack_machine;
+
+use toyc::driver::{self, Compilation, Language, Options, Source, Stage};
+use toyc::opt::Level;
+
+use crate::support::{fixtures, succeed, toyc};
+
+fn source(language: Language, text: &str) -> Source<'_> {
+    Source { name: "test", text, language }
+}
+
+fn options(level: Level) -> Options {
+    Options { verify: true, ..Options::at(level) }
+}
+
+fn messages<T>(compilation: &Compilation<T>) -> String {
+    compilation.diagnostics.render(&compilation.sources, false)
+}
+
+fn emit(source: Source, stage: Stage, level: Level) -> String {
+    let compilation = driver::emit(source, stage, &options(level));
+    let messages = messages(&compilation);
+    compilation.product.unwrap_or_else(|| panic!("{messages}"))
+}
+
+fn check_fixtures(folder: &str, flags: &[&str]) {
+    succeed(toyc().arg("test").arg(fixtures().join(folder)).args(flags));
+}
+
+#[test]
+fn fixtures_run_on_both_targets() {
+    for folder in ["toy", "c"] {
+        for level in ["-O0", "-O3"] {
+            check_fixtures(folder, &["--engine=vm,llvm", level]);
+        }
+    }
+}
+
+#[test]
+fn hand_written_ir_runs_at_every_level_in_every_way() {
+    check_fixtures("ir", &["--verify", "--engine=x86,object,asm,vm,llvm"]);
+    check_fixtures("ir", &["--verify", "--engine=x86", "--regs=3"]);
+}
