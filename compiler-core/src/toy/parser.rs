@@ -350,7 +350,10 @@ impl<'a> Parser<'a, '_> {
 
     fn eat(&mut self, kind: TokenKind) -> bool {
         let matches = self.peek().kind == kind;
-        self.position += usize::from(matches);
+        // Not `+= usize::from(matches)`, which Rust 1.95 and 1.96 miscompile (rust-lang/rust#158206).
+        if matches {
+            self.position += 1;
+        }
         matches
     }
 
