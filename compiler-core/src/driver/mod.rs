@@ -1,14 +1,18 @@
 //! The one way in, for the command line and the page alike.
 
 mod culprit;
+mod debugger;
 mod engine;
 mod options;
 mod program;
+mod session;
 
 pub use culprit::first_pass_to_change;
+pub use debugger::{Debugger, Moment, RunState};
 pub use engine::{Engine, SLICE, StackProgram, Transcript};
 pub use options::{FlagError, Options};
 pub use program::Program;
+pub use session::{CATALOG, Column, Document, Session, Target};
 
 use crate::abi::toy_runtime;
 use crate::analysis::verify_with_dominance;
@@ -29,7 +33,9 @@ pub struct Source<'a> {
     pub language: Language,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(export))]
+#[serde(rename_all = "lowercase")]
 pub enum Language {
     Toy,
     C,
@@ -116,6 +122,10 @@ impl Code {
 
     pub fn elf(&self) -> Vec<u8> {
         x86::write_elf(&self.assembly, &self.encoded)
+    }
+
+    fn listing(&self, sources: &SourceMap, switches: explain::Switches) -> explain::Listing {
+        explain::Listing::of_machine_code(&self.assembly, &self.encoded, sources, switches)
     }
 }
 

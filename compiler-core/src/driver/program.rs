@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Code, Compilation, Language, Options, Source, compile};
 use crate::abi::object::{Object, SectionKind};
+use crate::explain::{Site, source_line};
 use crate::ir::Origin;
 use crate::opt::Level;
 use crate::runtime::library::sources_needed;
@@ -30,17 +31,26 @@ impl Program {
 
     /// The instruction that an address lies in, with the sources that its origin points into.
     pub fn instruction_at(&self, address: u64) -> Option<(&SourceMap, &Instruction)> {
+        self.locate(address).map(|(sources, _, instruction)| (sources, instruction))
+    }
+
+    /// The function that an address lies in, and where in it. Only the first unit has lines.
+    pub(super) fn site_at(&self, address: u64) -> Option<Site<'_>> {
+        self.locate(address).map(|(_, site, _)| site)
+    }
+
+    fn locate(&self, address: u64) -> Option<(&SourceMap, Site<'_>, &Instruction)> {
         let location =
             self.image.location_of(address).filter(|it| it.section == SectionKind::Text)?;
         let (sources, code) = self.units.get(location.object)?;
         let ends_before = |range: &std::ops::Range<u32>| u64::from(range.end) <= location.offset;
         let function =
             code.encoded.lines.partition_point(|lines| lines.last().is_some_and(ends_before));
-        let line = code.encoded.lines.get(function)?.partition_point(ends_before);
-        match code.assembly.functions[function].lines.get(line)? {
-            Line::Instruction(instruction) => Some((sources, instruction)),
-            _ => None,
-        }
+        let position = code.encoded.lines.get(function)?.partition_point(ends_before);
+        let function = &code.assembly.functions[function];
+        let Line::Instruction(instruction) = function.lines.get(position)? else { return None };
+        let line = source_line(sources, instruction.origin.span).filter(|_| location.object == 0);
+        Some((sources, Site { function, position, line }, instruction))
     }
 
     pub fn describe_fault(&self, fault: &Fault) -> String {

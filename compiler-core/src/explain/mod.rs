@@ -1,7 +1,21 @@
-//! Views of a compilation for people to read, built from its records alone.
+//! Views of a compilation and of a run for people to read, built from their records alone.
 
+mod cell;
+mod line_report;
 mod listing;
+mod problems;
+mod registers;
 mod remarks;
+mod rows;
+mod stack;
+mod transcript;
 
+pub use cell::Baseline;
+pub use line_report::LineReport;
 pub use listing::listing_text;
+pub use problems::{Problem, problems};
+pub use registers::{Processor, vector_registers_in};
 pub use remarks::remarks_text;
+pub use rows::{Listing, Switches, instruction_span, source_line};
+pub use stack::{Site, StackFrame, StackReader};
+pub use transcript::{Passage, Transcript, Voice};

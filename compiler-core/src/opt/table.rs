@@ -3,7 +3,20 @@
 use super::editor::Editor;
 use super::{cfg, copy_prop, cse, dce, fold, sccp, ssa, strength};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(export))]
 pub enum Level {
     #[default]
     O0,

@@ -26,6 +26,11 @@ fn toy_with_the_allocators_exchanged() {
 }
 
 #[test]
+fn the_examples_of_the_page() {
+    check("examples", &["--engine=x86,object"]);
+}
+
+#[test]
 fn toy_benchmarks_at_o1() {
     for name in ["collatz_chain", "fibonacci", "gcd_sum", "prime_count"] {
         check(&format!("bench/{name}.toy"), &["--engine=object", "-O1"]);

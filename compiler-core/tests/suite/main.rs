@@ -7,6 +7,7 @@ mod cli;
 mod emulator;
 mod golden;
 mod headers;
+mod playground;
 mod random_toy;
 mod scalar_passes;
 mod support;

@@ -1,0 +1,135 @@
+//! The page's bindings. They only carry values across; `toyc::driver` does the work.
+
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_wasm_bindgen::from_value;
+use toyc::driver::{self, Column, Document};
+use wasm_bindgen::prelude::*;
+
+type Result<T> = std::result::Result<T, JsError>;
+
+/// The types that the unit tests generate from the Rust ones.
+#[wasm_bindgen(typescript_custom_section)]
+const TYPES: &str = r#"
+import type { Catalog } from "../../www/src/core/types/Catalog";
+import type { Column } from "../../www/src/core/types/Column";
+import type { Comparison } from "../../www/src/core/types/Comparison";
+import type { Level } from "../../www/src/core/types/Level";
+import type { LineReport } from "../../www/src/core/types/LineReport";
+import type { Listing } from "../../www/src/core/types/Listing";
+import type { Moment } from "../../www/src/core/types/Moment";
+import type { Source } from "../../www/src/core/types/Source";
+import type { Switches } from "../../www/src/core/types/Switches";
+"#;
+
+#[wasm_bindgen(start)]
+fn start() {
+    console_error_panic_hook::set_once();
+}
+
+#[wasm_bindgen(unchecked_return_type = "Catalog")]
+pub fn catalog() -> Result<JsValue> {
+    to_value(&driver::CATALOG)
+}
+
+#[wasm_bindgen(js_name = objectFile)]
+pub fn object_file(
+    #[wasm_bindgen(unchecked_param_type = "Source")] source: JsValue,
+    #[wasm_bindgen(unchecked_param_type = "Column")] column: JsValue,
+) -> Result<Option<Vec<u8>>> {
+    Ok(from_value::<Document>(source)?.object_file(from_value(column)?))
+}
+
+#[wasm_bindgen(js_name = assemblyFile)]
+pub fn assembly_file(
+    #[wasm_bindgen(unchecked_param_type = "Source")] source: JsValue,
+    #[wasm_bindgen(unchecked_param_type = "Column")] column: JsValue,
+) -> Result<Option<String>> {
+    Ok(from_value::<Document>(source)?.assembly_file(from_value(column)?))
+}
+
+#[wasm_bindgen]
+#[derive(Default)]
+pub struct Session(driver::Session);
+
+#[wasm_bindgen]
+impl Session {
+    #[wasm_bindgen(constructor)]
+    pub fn new() -> Session {
+        Session::default()
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Comparison")]
+    pub fn compare(
+        &mut self,
+        #[wasm_bindgen(unchecked_param_type = "Source")] source: JsValue,
+        #[wasm_bindgen(unchecked_param_type = "Column[]")] columns: JsValue,
+    ) -> Result<JsValue> {
+        let columns: Vec<Column> = from_value(columns)?;
+        to_value(&self.0.compare(&from_value(source)?, &columns))
+    }
+
+    #[wasm_bindgen(js_name = reportLine, unchecked_return_type = "LineReport[]")]
+    pub fn report_line(
+        &mut self,
+        #[wasm_bindgen(unchecked_param_type = "Source")] source: JsValue,
+        #[wasm_bindgen(unchecked_param_type = "Column[]")] columns: JsValue,
+        line: u32,
+    ) -> Result<JsValue> {
+        let columns: Vec<Column> = from_value(columns)?;
+        to_value(&self.0.report_line(&from_value(source)?, &columns, line))
+    }
+}
+
+#[wasm_bindgen]
+pub struct Debugger(driver::Debugger);
+
+#[wasm_bindgen]
+impl Debugger {
+    /// `now` is in milliseconds since 1970. Throws a string that says why there can be no run.
+    #[wasm_bindgen(constructor)]
+    pub fn new(
+        #[wasm_bindgen(unchecked_param_type = "Source")] source: JsValue,
+        #[wasm_bindgen(unchecked_param_type = "Level")] level: JsValue,
+        now: f64,
+    ) -> std::result::Result<Debugger, JsValue> {
+        let document: Document = from_value(source)?;
+        Ok(Debugger(document.debug(from_value(level)?, Duration::from_millis(now as u64))?))
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Listing")]
+    pub fn listing(
+        &mut self,
+        #[wasm_bindgen(unchecked_param_type = "Switches")] switches: JsValue,
+    ) -> Result<JsValue> {
+        to_value(&self.0.listing(from_value(switches)?))
+    }
+
+    pub fn mark(&mut self) {
+        self.0.mark();
+    }
+
+    pub fn advance(&mut self, budget: u32) -> bool {
+        self.0.advance(budget.into())
+    }
+
+    #[wasm_bindgen(js_name = stepBack)]
+    pub fn step_back(&mut self) {
+        self.0.step_back();
+    }
+
+    #[wasm_bindgen(js_name = giveInput)]
+    pub fn give_input(&mut self, text: Option<String>) {
+        self.0.give_input(text.as_deref());
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Moment")]
+    pub fn moment(&mut self) -> Result<JsValue> {
+        to_value(&self.0.moment())
+    }
+}
+
+fn to_value(value: &impl Serialize) -> Result<JsValue> {
+    Ok(value.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
+}
