@@ -1,0 +1,45 @@
+// The programs in fixtures/examples, each described by the JSON file of the same name.
+
+import type { Language } from "../core/types/Language";
+import type { Level } from "../core/types/Level";
+import type { Source } from "../core/types/Source";
+import type { Target } from "../core/types/Target";
+import type { View } from "./settings";
+
+interface Description {
+  title: string;
+  hint: string;
+  levels: Level[];
+  /** Of the same columns. Those left out show x86-64. */
+  targets?: Target[];
+  view: View;
+  line: number;
+}
+
+export interface Example extends Description {
+  id: string;
+  source: Source;
+}
+
+/** Whether enough of an example is left in a text for its hint to be about that text. */
+export function isRecognizable(example: Example, text: string): boolean {
+  const lines = example.source.text.split("\n").filter((line) => /\w/.test(line));
+  return lines.filter((line) => text.includes(line)).length > lines.length / 2;
+}
+
+const descriptions = import.meta.glob<Description>("../../../fixtures/examples/*.json", {
+  eager: true,
+  import: "default",
+});
+const programs = import.meta.glob<string>("../../../fixtures/examples/*.{toy,c,ir}", {
+  eager: true,
+  import: "default",
+  query: "?raw",
+});
+
+export const EXAMPLES: Example[] = Object.entries(programs).flatMap(([path, text]) => {
+  const dot = path.lastIndexOf(".");
+  const description = descriptions[`${path.slice(0, dot)}.json`];
+  const source = { language: path.slice(dot + 1) as Language, text };
+  return description ? [{ ...description, id: path.slice(path.lastIndexOf("/") + 1), source }] : [];
+});

@@ -1,0 +1,64 @@
+// Nothing is lost: not to a reload, an example, another tab, a crash or the network.
+
+import { expect } from "@playwright/test";
+import { FIBONACCI, Playground, test } from "./playground";
+
+async function writeDraft(playground: Playground, text: string) {
+  await playground.write(text);
+  await expect(async () => {
+    await playground.page.keyboard.press("Escape");
+    await playground.button("Drafts").click();
+    await expect(playground.page.locator(".draft", { hasText: text })).toBeVisible({
+      timeout: 1000,
+    });
+  }).toPass();
+  await playground.page.keyboard.press("Escape");
+}
+
+test("a draft survives a reload and an example", async ({ playground, page }) => {
+  await writeDraft(playground, "print(111);");
+  await page.reload();
+  await expect(playground.editor).toHaveText("print(111);");
+  await writeDraft(playground, "print(112);");
+  await playground.pick("Examples", "Variables in registers");
+  await writeDraft(playground, "print(222);");
+  await playground.pick("Drafts", "print(112);");
+  await expect(playground.editor).toHaveText("print(112);");
+  await expect(page.locator(".draft")).toHaveCount(2);
+});
+
+test("a second tab does not overwrite a draft", async ({ playground, context }) => {
+  await writeDraft(playground, "print(111);");
+  const second = await new Playground(await context.newPage()).open();
+  await expect(second.editor).toHaveText("print(111);");
+  await writeDraft(second, "print(222);");
+  await playground.page.reload();
+  await expect(playground.editor).toHaveText("print(111);");
+  await playground.pick("Drafts", "print(222);");
+  await expect(playground.editor).toHaveText("print(222);");
+});
+
+test("a worker that dies is replaced, and the source stays", async ({ playground, page }) => {
+  await playground.write("print(111);");
+  await expect(playground.column(1)).toContainText("$111");
+  await page.workers()[0]?.evaluate(() => {
+    TextDecoder.prototype.decode = () => {
+      throw new Error("a crash");
+    };
+  });
+  await playground.editor.press("Space");
+  await expect(page.getByRole("status")).toContainText("The compiler failed");
+  await expect(playground.editor).toContainText("print(111);");
+  await playground.write("print(222);");
+  await expect(playground.column(1)).toContainText("$222");
+});
+
+test("after one visit the page works offline", async ({ playground, page, context }) => {
+  await page.waitForFunction(() => navigator.serviceWorker.controller !== null);
+  await context.setOffline(true);
+  await page.reload();
+  await playground.startRun(FIBONACCI);
+  await playground.press("Run");
+  await expect(playground.region("Console")).toHaveText("55");
+  await expect(page.locator(".masthead img")).not.toHaveJSProperty("naturalWidth", 0);
+});

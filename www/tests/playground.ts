@@ -1,0 +1,92 @@
+// The page as the tests see it. Every test also fails on an uncaught error or an outside request.
+
+import { test as base, expect, type Page } from "@playwright/test";
+
+export const FIBONACCI = `fun fib(n) {
+if (n < 2) { return n; }
+return fib(n - 1) + fib(n - 2);
+}
+print(fib(10));`;
+
+export class Playground {
+  constructor(readonly page: Page) {}
+
+  async open() {
+    await this.page.goto("./");
+    await expect(this.editor).toBeVisible();
+    return this;
+  }
+
+  get editor() {
+    return this.page.getByRole("textbox", { name: "Source code" });
+  }
+
+  get state() {
+    return this.page.locator("output.state");
+  }
+
+  get executed() {
+    return this.page.locator(".executed");
+  }
+
+  region(name: string) {
+    return this.page.getByRole("region", { name, exact: true });
+  }
+
+  button(name: string) {
+    return this.page.getByRole("button", { name, exact: true });
+  }
+
+  column(number: number) {
+    return this.region(`Column ${number}`);
+  }
+
+  register(name: string) {
+    const header = this.page.getByRole("rowheader", { name, exact: true });
+    return this.region("Registers").getByRole("row").filter({ has: header }).getByRole("cell");
+  }
+
+  /** Pastes over the source. */
+  async write(text: string) {
+    await this.editor.click();
+    await this.page.keyboard.press("ControlOrMeta+a");
+    await this.editor.evaluate((editor, pasted) => {
+      const clipboardData = new DataTransfer();
+      clipboardData.setData("text/plain", pasted);
+      editor.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+    }, text);
+  }
+
+  choose(group: "View" | "Language" | "Run controls" | "Pane", name: string) {
+    const buttons = this.page.getByRole("group", { name: group, exact: true });
+    return buttons.getByRole("button", { name, exact: true }).click();
+  }
+
+  press(name: "Run" | "Stop" | "Step" | "Back" | "Reset") {
+    return this.choose("Run controls", name);
+  }
+
+  async pick(menu: "Examples" | "Drafts", item: string) {
+    await this.button(menu).click();
+    await this.page.locator(":popover-open button:not(.icon)", { hasText: item }).click();
+  }
+
+  async startRun(text: string) {
+    await this.write(text);
+    await this.choose("View", "Run");
+    await expect(this.state).toHaveText("At the start");
+  }
+}
+
+export const test = base.extend<{ playground: Playground }>({
+  playground: async ({ page, context, baseURL }, use) => {
+    const surprises: string[] = [];
+    page.on("pageerror", (error) => surprises.push(error.message));
+    context.on("request", (request) => {
+      const url = request.url();
+      if (url.startsWith("http") && !url.startsWith(baseURL ?? "")) surprises.push(url);
+    });
+    await use(await new Playground(page).open());
+    expect(surprises).toEqual([]);
+  },
+});
