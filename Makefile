@@ -1,0 +1,56 @@
+# `make run` serves the playground and `make test` checks everything. Both install what is missing.
+
+PORT ?= 4173
+NPX = cd www && npx --no-install
+
+.PHONY: run site dev cli wasm types test lint test-rust test-browser format packages test-tools
+
+run: site
+	$(NPX) vite preview --port $(PORT)
+
+# The static site, in www/dist.
+site: wasm packages
+	$(NPX) vite build
+
+# The page with hot reloading. After a change to the Rust code, `make wasm` again.
+dev: wasm types packages
+	$(NPX) vite
+
+# The command line, as target/release/toyc.
+cli:
+	cargo build --locked --release
+
+wasm:
+	scripts/build-wasm.sh
+
+# The page's TypeScript types, from the Rust ones.
+types:
+	cargo test --locked --lib --quiet export_bindings
+
+test: lint test-rust test-browser
+
+lint: wasm types packages
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	$(NPX) biome check --error-on-warnings
+	$(NPX) tsc
+
+test-rust: test-tools
+	cargo test --locked
+
+# One of them compares the page's machine code with that of target/debug/toyc.
+test-browser: site test-tools
+	cargo test --locked --no-run
+	$(NPX) playwright test
+
+format: packages
+	cargo fmt --all
+	$(NPX) biome check --write
+
+packages: www/node_modules/.package-lock.json
+
+www/node_modules/.package-lock.json: www/package-lock.json
+	scripts/install-packages.sh
+
+test-tools:
+	scripts/install-test-tools.sh
