@@ -113,6 +113,22 @@ impl BinaryOperator {
         self as u8 >= Self::Less as u8
     }
 
+    /// The operator that means the same with the operands exchanged.
+    pub fn mirrored(self) -> Option<Self> {
+        Some(match self {
+            Self::Less => Self::Greater,
+            Self::Greater => Self::Less,
+            Self::LessEqual => Self::GreaterEqual,
+            Self::GreaterEqual => Self::LessEqual,
+            Self::Subtract
+            | Self::Divide
+            | Self::Remainder
+            | Self::ShiftLeft
+            | Self::ShiftRight => return None,
+            _ => self,
+        })
+    }
+
     pub fn takes_only_integers(self) -> bool {
         self.is_shift() || matches!(self, Self::Remainder | Self::And | Self::Xor | Self::Or)
     }

@@ -82,6 +82,7 @@ impl Checker<'_> {
                 None => self.promote_argument(*argument),
             };
         }
+        self.last_call = extent.last;
         let arguments = EntityList::from_slice(arguments, &mut self.program.expression_lists);
         self.node(Kind::Call(callee, arguments), signature.result, extent, None)
     }
@@ -95,7 +96,8 @@ impl Checker<'_> {
             // `va_arg` would look for it at an address that the stack does not provide.
             ty if self.types().alignment(ty) > STACK_ALIGNMENT => {
                 let message = format!(
-                    "passing a type aligned to more than {STACK_ALIGNMENT} bytes to `...` is not supported"
+                    "passing a type aligned to more than {STACK_ALIGNMENT} bytes to `...` \
+                     is not supported"
                 );
                 self.reject(self.extent(value), message)
             }

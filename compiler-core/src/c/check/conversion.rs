@@ -45,13 +45,22 @@ impl Checker<'_> {
         value
     }
 
-    /// Like gcc, lets one static initializer use the value of an earlier `const` scalar.
+    /// Like gcc, lets a static initializer read a `const` scalar or a literal's character.
     fn initial_value(&self, object: Expression) -> Option<Constant> {
-        let Kind::Global(global) = self.program[object].kind else { return None };
-        let Definition::Object(initializer) = self.program[global].definition else { return None };
-        let ty = self.ty(object);
-        let is_fixed = ty.is_const() && !ty.is_volatile() && self.types().is_scalar(ty);
-        self.constant(self.program[initializer].last().filter(|_| is_fixed)?.value?)
+        let Constant::Address(global, offset) = self.constant(object)? else { return None };
+        let (ty, is_whole) =
+            (self.ty(object), matches!(self.program[object].kind, Kind::Global(_)));
+        match &self.program[global].definition {
+            Definition::String(bytes) if ty == Type::CHAR => {
+                Some(Constant::integer((*bytes.get(usize::try_from(offset).ok()?)?).into(), ty))
+            }
+            Definition::Object(initializer)
+                if is_whole && ty.is_const() && !ty.is_volatile() && self.types().is_scalar(ty) =>
+            {
+                self.constant(self.program[*initializer].last()?.value?)
+            }
+            _ => None,
+        }
     }
 
     /// Converts a value, with no questions asked.

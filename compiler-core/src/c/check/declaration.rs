@@ -192,7 +192,8 @@ impl Checker<'_> {
         Declared::Static(global)
     }
 
-    /// Declares a name that other declarations may share. With no `linkage`, an earlier one's holds.
+    /// Declares a name that other declarations may share. With no `linkage`, an earlier one's
+    /// holds.
     fn declare_linked(&mut self, declarator: &Declarator, linkage: Option<Linkage>) -> Global {
         let &Declarator { name, ty, extent, .. } = declarator;
         let earlier =
@@ -200,7 +201,8 @@ impl Checker<'_> {
         let global = earlier.unwrap_or_else(|| {
             self.new_global(name, ty, linkage.unwrap_or(Linkage::External), extent)
         });
-        let is_repeat = |meaning| matches!(meaning, Meaning::Global(earlier) if self.linked[name] == Some(earlier));
+        let linked = self.linked[name];
+        let is_repeat = |meaning| matches!(meaning, Meaning::Global(it) if linked == Some(it));
         if let Some(earlier) =
             self.ordinary.find_in_this_scope(name).filter(|earlier| !is_repeat(earlier.meaning))
         {

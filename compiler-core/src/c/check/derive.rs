@@ -1,5 +1,7 @@
 //! From a declarator to its type (C17 6.7.6): pointers, arrays and functions.
 
+use smallvec::SmallVec;
+
 use super::Checker;
 use super::declaration::{Declarator, Specifiers, Storage};
 use super::scope::{Binding, Meaning};
@@ -29,7 +31,7 @@ pub struct ArraySuffix {
 
 #[derive(Default)]
 pub struct Parameters {
-    pub locals: Vec<Local>,
+    pub locals: SmallVec<[Local; 4]>,
     pub is_variadic: bool,
     pub has_prototype: bool,
     /// The assignments to array lengths in their types, for a definition to run.

@@ -7,6 +7,7 @@ use super::declaration::{Declarator, Specifiers, Storage};
 use super::derive::Parameters;
 use super::scope::Meaning;
 use super::statement::{Barrier, Enclosing, NamedLabel};
+use crate::c::limits::MAX_PARAMETERS;
 use crate::c::name::Name;
 use crate::c::token::Extent;
 use crate::c::tree::{Definition, Expression, FunctionBody, Global, Label, Local, Statement};
@@ -39,6 +40,7 @@ impl Checker<'_> {
         match parameters
             .locals
             .iter_mut()
+            .take(MAX_PARAMETERS)
             .find(|listed| self.program[**listed].name == declarator.name)
         {
             Some(listed) => *listed = local,

@@ -222,8 +222,9 @@ impl Checker<'_> {
             let may_enter = is_aggregate && walk.frames.len() > 1 && !self.is_invalid(value);
             if self.is_string_for(part.ty, value) {
                 self.add_string(walk, part, value);
-            } else if self.program.string_bytes(value).is_some()
-                && matches!(self.types().kind(part.ty), TypeKind::Array(element, _) if self.types().is_integer(element))
+            } else if let TypeKind::Array(element, _) = self.types().kind(part.ty)
+                && self.types().is_integer(element)
+                && self.program.string_bytes(value).is_some()
             {
                 self.error(extent, format!("this string cannot initialize {}", self.show(part.ty)));
             } else if may_enter

@@ -57,6 +57,8 @@ pub struct Checker<'a> {
     /// How many parameter lists are open.
     prototype_depth: u32,
     in_static_initializer: bool,
+    /// The last token of the latest call.
+    last_call: u32,
     /// How much has been spent on things that are limited.
     range_elements: u64,
     name_searches: u32,
@@ -85,6 +87,7 @@ impl<'a> Checker<'a> {
             pending_lengths: Vec::new(),
             prototype_depth: 0,
             in_static_initializer: false,
+            last_call: 0,
             range_elements: 0,
             name_searches: 0,
             va_list_record: Type::INVALID,

@@ -170,6 +170,10 @@ impl Checker<'_> {
         ty: Type,
     ) -> Expression {
         let (left, right) = (self.convert(left, ty), self.convert(right, ty));
+        let (operator, left, right) = match operator.mirrored() {
+            Some(mirrored) if self.is_read_after_call(left) => (mirrored, right, left),
+            _ => (operator, left, right),
+        };
         let operands = self.constant(left).zip(self.constant(right));
         let constant = operands.and_then(|(left, right)| left.binary(operator, ty, right));
         let result = if operator.is_comparison() { Type::INT } else { ty };
@@ -179,6 +183,16 @@ impl Checker<'_> {
             self.extent(left).to(self.extent(right)),
             constant,
         )
+    }
+
+    /// In `total + f()`, gcc reads the variable after the call, which may have changed it.
+    fn is_read_after_call(&self, left: Expression) -> bool {
+        let Kind::Load(object) = self.program[left].kind else { return false };
+        self.last_call > self.extent(left).last
+            && match self.program[object].kind {
+                Kind::Local(local) => self.program[local].is_address_taken,
+                kind => matches!(kind, Kind::Global(_)),
+            }
     }
 
     pub(super) fn move_pointer(

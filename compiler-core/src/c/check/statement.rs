@@ -153,7 +153,8 @@ impl Checker<'_> {
             match self.program[value].kind {
                 Kind::Convert(inner) | Kind::Binary(_, inner, _) => value = inner,
                 Kind::AddressOf(object) if self.enclosing_local(object).is_some() => {
-                    let message = "this returns the address of a local variable, which ends with the function";
+                    let message = "this returns the address of a local variable, \
+                                   which ends with the function";
                     return self.warn(self.extent(returned), message);
                 }
                 _ => return,

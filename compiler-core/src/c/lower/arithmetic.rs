@@ -139,7 +139,8 @@ impl Lowerer<'_, '_> {
         let (from, to) = (self.types.underlying(from), self.types.underlying(to));
         let (source, target) = (from.in_ir(), to.in_ir());
         let is_huge = |ty: Type| ty.in_ir() == ir::Type::I64 && !ty.is_signed();
-        // The IR converts floats only to and from signed words, so one is picked that has every value.
+        // The IR converts floats only to and from signed words, so one is picked that has every
+        // value.
         let carrier = |ty: Type| {
             if *ty.range().end() > i32::MAX.into() { ir::Type::I64 } else { ir::Type::I32 }
         };

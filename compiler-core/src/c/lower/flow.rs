@@ -2,7 +2,8 @@
 //! before it has a value.
 //!
 //! The second is given only when it is certain. A suspect is a read that comes, in the text, before
-//! every assignment. It is cleared if some path runs an assignment before it first gets to the read.
+//! every assignment. It is cleared if some path runs an assignment before it first gets to the
+//! read.
 
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashSet;

@@ -1,5 +1,5 @@
-//! gcc's `__attribute__`. Some are honoured. Those that only advise the compiler are dropped, and
-//! those that would change what the program does are refused.
+//! gcc's `__attribute__` and C23's `[[...]]`. Some are honoured. Those that only advise the
+//! compiler are dropped, and those that would change what the program does are refused.
 
 use super::{Parsed, Parser};
 use crate::c::token::{Extent, TokenKind};
@@ -27,17 +27,34 @@ const REFUSED: &[&str] = &[
 const LARGEST_ALIGNMENT: u32 = 16;
 
 impl Parser<'_> {
-    /// `attributes = { "__attribute__" "(" "(" [ attribute ] { "," [ attribute ] } ")" ")" }`
+    /// `attributes = { "__attribute__" "(" "(" attribute-list ")" ")"
+    ///               | "[" "[" attribute-list "]" "]" }`
     #[inline]
     pub(super) fn attributes(&mut self, attributes: &mut Attributes) -> Parsed<()> {
-        while self.eat(TokenKind::Attribute) {
-            self.in_parentheses(|parser| {
-                parser.in_parentheses(|parser| parser.attribute_list(attributes))
-            })?;
+        while self.starts_attributes() {
+            let first = self.advance();
+            if self.tokens[first].kind == TokenKind::Attribute {
+                self.in_parentheses(|parser| {
+                    parser.in_parentheses(|parser| parser.attribute_list(attributes))
+                })?;
+            } else {
+                self.advance();
+                self.attribute_list(attributes)?;
+                self.close(TokenKind::RightBracket, first + 1)?;
+                self.close(TokenKind::RightBracket, first)?;
+            }
         }
         Ok(())
     }
 
+    pub(super) fn starts_attributes(&self) -> bool {
+        match self.peek() {
+            TokenKind::LeftBracket => self.ahead(1).kind == TokenKind::LeftBracket,
+            kind => kind == TokenKind::Attribute,
+        }
+    }
+
+    /// `attribute-list = [ attribute ] { "," [ attribute ] }`
     fn attribute_list(&mut self, attributes: &mut Attributes) -> Parsed<()> {
         loop {
             if self.peek() == TokenKind::Identifier || self.ahead(0).text.keyword().is_some() {
@@ -49,8 +66,11 @@ impl Parser<'_> {
         }
     }
 
-    /// `attribute = word [ "(" { token } ")" ]`
+    /// `attribute = [ word ":" ":" ] word [ "(" { token } ")" ]`
     fn attribute(&mut self, attributes: &mut Attributes) -> Parsed<()> {
+        if (self.ahead(1).kind, self.ahead(2).kind) == (TokenKind::Colon, TokenKind::Colon) {
+            self.at += 3;
+        }
         let at = self.advance();
         let has_operands = self.peek() == TokenKind::LeftParen;
         match self.tokens.spelling(at).trim_matches('_') {

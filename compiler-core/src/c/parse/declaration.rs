@@ -21,7 +21,8 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// `declaration = static-assertion | specifiers [ init-declarator { "," init-declarator } ] ";"`
+    /// `declaration = static-assertion
+    ///              | specifiers [ init-declarator { "," init-declarator } ] ";"`
     ///
     /// `function-definition = specifiers declarator { declaration } block`
     ///

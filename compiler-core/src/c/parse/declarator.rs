@@ -64,7 +64,8 @@ impl Parser<'_> {
         })
     }
 
-    /// `declarator = { "*" qualifiers } [ name | "(" declarator ")" ] { array-suffix | parameters }`
+    /// `declarator = { "*" qualifiers } [ name | "(" declarator ")" ]
+    ///               { array-suffix | parameters }`
     fn declarator_parts(&mut self, parts: &mut Parts, naming: Naming) -> Parsed<()> {
         let mut pointers = SmallVec::<[Qualifiers; 4]>::new();
         self.attributes(&mut parts.attributes)?;
@@ -83,7 +84,7 @@ impl Parser<'_> {
         }
         loop {
             parts.derivations.push(match self.peek() {
-                TokenKind::LeftBracket => {
+                TokenKind::LeftBracket if !self.starts_attributes() => {
                     Derivation::Array(self.nested(Nesting::Brackets, Self::array_suffix)?)
                 }
                 TokenKind::LeftParen => {
@@ -122,7 +123,8 @@ impl Parser<'_> {
         Ok(ArraySuffix { length, is_star, qualifiers, extent: self.since(opening) })
     }
 
-    /// `parameters = "(" [ "void" | name { "," name } | parameter { "," parameter } [ "," "..." ] ] ")"`
+    /// `parameters = "(" [ "void" | name { "," name } ] ")"
+    ///             | "(" parameter { "," parameter } [ "," "..." ] ")"`
     fn parameters(&mut self) -> Parsed<Box<Parameters>> {
         let mut parameters = Box::<Parameters>::default();
         let (first, second) = (self.ahead(0), self.ahead(1).kind);

@@ -1,5 +1,6 @@
 //! A recursive-descent parser for C17, with the gcc extensions that ordinary programs use. Each
-//! function carries its grammar rule, and hands what it reads to the checker, which builds the tree.
+//! function carries its grammar rule, and hands what it reads to the checker, which builds the
+//! tree.
 //!
 //! After a syntax error it skips to the end of the statement, member or declaration, and goes on.
 

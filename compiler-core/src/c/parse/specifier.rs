@@ -119,7 +119,7 @@ impl Parser<'_> {
     ) -> Parsed<bool> {
         use TokenKind::*;
         match self.peek() {
-            Const | Volatile | Restrict | Attribute => {
+            kind if matches!(kind, Const | Volatile | Restrict) || self.starts_attributes() => {
                 specifiers.qualifiers =
                     specifiers.qualifiers.and(self.qualifiers(&mut specifiers.attributes)?);
             }
@@ -168,7 +168,8 @@ impl Parser<'_> {
 
     fn storage_class(&mut self, specifiers: &mut Specifiers, storage: Storage) {
         if std::mem::replace(&mut specifiers.storage, storage) != Storage::None {
-            let message = "a declaration takes only one of `typedef`, `static`, `extern`, `auto` and `register`";
+            let message = "a declaration takes only one of `typedef`, `static`, `extern`, \
+                           `auto` and `register`";
             self.check.error(Extent::at(self.at), message);
         }
     }
@@ -254,7 +255,7 @@ impl Parser<'_> {
                     && (stars == 0
                         || matches!(self.ahead(stars + 2).kind, Equal | Semicolon | Comma))
             }
-            _ => self.starts_type_name(skipped),
+            _ => self.starts_type_name(skipped) || self.starts_attributes(),
         }
     }
 
@@ -269,7 +270,8 @@ impl Parser<'_> {
             .map(|declarator| declarator.ty)
     }
 
-    /// The specifiers of a member or a type name, which cannot be left out and have no storage class.
+    /// The specifiers of a member or a type name, which cannot be left out and have no storage
+    /// class.
     pub(super) fn specifiers_of_part(&mut self, what: &str) -> Parsed<Specifiers> {
         let first = self.at;
         let specifiers = self.specifiers()?;

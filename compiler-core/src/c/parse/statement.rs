@@ -1,4 +1,4 @@
-//! Statements. Runs of labels and chains of `else if` are read in loops, since they are not nesting.
+//! Statements. Runs of labels and chains of `else if` are not nesting, so loops read them.
 
 use super::{Nesting, Parsed, Parser};
 use crate::c::token::{Extent, Token, TokenKind};
@@ -60,7 +60,7 @@ impl Parser<'_> {
         while let Some(label) = self.label()? {
             statements.push(label);
         }
-        if self.peek() != TokenKind::Attribute && self.starts_declaration() {
+        if !self.starts_attributes() && self.starts_declaration() {
             return Err(self.fail("a declaration here needs braces around it"));
         }
         let statement = self.nested(Nesting::Statements, Self::statement)?;
@@ -91,7 +91,8 @@ impl Parser<'_> {
         Ok(self.check.block(&statements, self.since(opening)))
     }
 
-    /// `simple-statement = ( "goto" name | "break" | "continue" | "return" [ expression ] | [ expression ] ) ";"`
+    /// `simple-statement = ( "goto" name | "break" | "continue" ) ";"
+    ///                   | [ "return" ] [ expression ] ";"`
     #[inline(never)]
     fn simple_statement(&mut self) -> Parsed<Statement> {
         self.attributes(&mut Attributes::default())?;
@@ -212,7 +213,8 @@ impl Parser<'_> {
         Ok(self.check.statement(StatementKind::DoWhile { body, condition }, self.since(first)))
     }
 
-    /// `for = "for" "(" ( declaration | [ expression ] ";" ) [ expression ] ";" [ expression ] ")" body`
+    /// `for = "for" "(" ( declaration | [ expression ] ";" )
+    ///        [ expression ] ";" [ expression ] ")" body`
     fn for_statement(&mut self) -> Parsed<Statement> {
         let first = self.advance();
         let opening = self.expect(TokenKind::LeftParen)?;

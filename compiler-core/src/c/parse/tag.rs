@@ -9,7 +9,8 @@ use crate::c::tree::Attributes;
 use crate::c::types::{MemberDeclaration, Qualifiers, RecordOptions, Type};
 
 impl Parser<'_> {
-    /// `tagged-type = ( "struct" | "union" | "enum" ) attributes ( tag | [ tag ] "{" body "}" attributes )`
+    /// `tagged-type = ( "struct" | "union" | "enum" ) attributes
+    ///                ( tag | [ tag ] "{" body "}" attributes )`
     pub(super) fn tagged_type(&mut self) -> Parsed<Type> {
         let kind = match self.peek() {
             TokenKind::Struct => TagKind::Struct,

@@ -3,6 +3,8 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use super::Preprocessor;
 use crate::c::limits::MAX_PARAMETERS;
 use crate::c::name::Name;
@@ -17,7 +19,7 @@ pub struct Macro {
     pub parameters: Option<Vec<Name>>,
     /// The last parameter takes all further arguments.
     pub is_variadic: bool,
-    pub body: Vec<Token>,
+    pub body: SmallVec<[Token; 3]>,
     pub computed: Option<Computed>,
 }
 

@@ -261,7 +261,7 @@ impl Preprocessor<'_> {
                     let range = expanded.unwrap_or(&argument.written).clone();
                     let is_rest = definition.is_variadic
                         && usize::from(token.parameter) + 1 == arguments.len();
-                    // In `, ## __VA_ARGS__` nothing is pasted, and the comma goes if it is the last.
+                    // In `, ## __VA_ARGS__` nothing is pasted, and a final comma goes.
                     if is_rest && has_left && self.pending[start - 1].kind == TokenKind::Comma {
                         has_left = false;
                         match self.arguments[range.clone()].first() {

@@ -85,7 +85,8 @@ fn program(seed: u64) -> String {
         calls += &(print(&name, "result", &result) + "}\n");
     }
     format!(
-        "#include <stdarg.h>\n#include <stdio.h>\n{}{prototypes}#ifndef CALLER_ONLY\n{definitions}#endif\n\
+        "#include <stdarg.h>\n#include <stdio.h>\n{}{prototypes}\
+         #ifndef CALLER_ONLY\n{definitions}#endif\n\
          #ifndef CALLEE_ONLY\nint main(void) {{\n{calls}}}\n#endif\n",
         generator.definitions
     )

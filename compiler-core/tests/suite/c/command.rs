@@ -22,7 +22,8 @@ fn project() -> Folder {
         ("unit.h", "typedef double Unit;\n"),
         (
             "shape.c",
-            "#include <math.h>\n#include <shape.h>\nint calls;\nstatic int own(void) { return SIDES; }\n\
+            "#include <math.h>\n#include <shape.h>\nint calls;\n\
+             static int own(void) { return SIDES; }\n\
              Unit perimeter(Unit area) { calls++; return own() * sqrt(area); }\n",
         ),
         (

@@ -29,7 +29,8 @@ fn compile(text: String) -> Result<String, String> {
 
 fn in_function(body: &str) -> String {
     format!(
-        "struct s {{ struct s *next; }}; int g(int); int f(int x, int *a, struct s *p) {{ {body}; return x; }}"
+        "struct s {{ struct s *next; }}; int g(int); \
+         int f(int x, int *a, struct s *p) {{ {body}; return x; }}"
     )
 }
 

@@ -62,7 +62,8 @@ fn signed_arithmetic_is_unchecked_unless_it_wraps() {
 
 #[test]
 fn what_headers_declare_and_nothing_uses_makes_no_code() {
-    let text = "#include <stdio.h>\nstatic inline int spare(void) { return puts(\"spare\"); }\nint main(void) {}";
+    let text = "#include <stdio.h>\n\
+                static inline int spare(void) { return puts(\"spare\"); }\nint main(void) {}";
     assert_eq!(show(text, Stage::Tac, &[]), show("int main(void) {}", Stage::Tac, &[]));
 }
 
