@@ -16,6 +16,7 @@ mod parse;
 mod print;
 mod types;
 mod value;
+pub mod vector;
 mod verify;
 
 pub use builder::Builder;
@@ -26,10 +27,10 @@ pub use function::{
 };
 pub use listing::{Listing, ListingLine};
 pub use module::{Data, Linkage, Module, Piece, Symbol, SymbolData, SymbolKind, Symbols};
-pub use op::{BinaryOp, Condition, Conversion, Effect, Flags, Op, UnaryOp};
+pub use op::{BinaryOp, Condition, Conversion, Effect, Flags, LaneOp, Op, UnaryOp};
 pub use parse::parse;
 pub use print::{Printer, constant_text, displacement};
-pub use types::{Parameter, Signature, Type};
+pub use types::{Lane, Parameter, Signature, Type};
 pub use value::{
     Base, Slot, SlotData, Value, ValueData, ValueKind, Variable, VariableData, VariableKind,
 };

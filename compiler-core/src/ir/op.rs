@@ -19,6 +19,8 @@ pub enum Op {
     Convert(Conversion),
     /// `condition, if_true, if_false`
     Select,
+    /// `source`: what is done with vectors other than lane by lane.
+    Lanes(LaneOp),
     /// `address`
     Load,
     /// `address, value`
@@ -62,13 +64,16 @@ pub struct Flags {
     pub volatile: bool,
     /// C's strict aliasing holds: this access does not overlap a `typed` one of another type.
     pub typed: bool,
+    /// The callee needs nothing in this frame, so if the return follows at once, this call may be
+    /// a jump.
+    pub tail: bool,
 }
 
 impl Flags {
     /// Each flag, with the word for it in the text form.
-    pub(super) fn named(&mut self) -> [(&'static str, &mut bool); 3] {
-        let Flags { unchecked, volatile, typed } = self;
-        [("unchecked", unchecked), ("volatile", volatile), ("typed", typed)]
+    pub(super) fn named(&mut self) -> [(&'static str, &mut bool); 4] {
+        let Flags { unchecked, volatile, typed, tail } = self;
+        [("unchecked", unchecked), ("volatile", volatile), ("typed", typed), ("tail", tail)]
     }
 }
 
@@ -104,7 +109,15 @@ impl Op {
 
     /// Whether the result depends on the operands alone.
     pub fn is_expression(self) -> bool {
-        matches!(self, Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Convert(_) | Op::Select)
+        matches!(
+            self,
+            Op::Unary(_)
+                | Op::Binary(_)
+                | Op::Compare(_)
+                | Op::Convert(_)
+                | Op::Select
+                | Op::Lanes(_)
+        )
     }
 
     /// A call has up to two; the other operations have none.
@@ -278,5 +291,19 @@ operations! {
         FloatToFloat "fconv",
         /// The same bits as another type of the same size.
         Bitcast "bitcast",
+    }
+}
+
+operations! {
+    LaneOp {
+        /// A scalar in every lane.
+        Splat "splat",
+        /// From a constant: 0, the constant, twice the constant and so on.
+        Series "series",
+        /// One half of the lanes.
+        Low "low.half",
+        High "high.half",
+        /// The first lane, as a scalar.
+        First "first.lane",
     }
 }

@@ -1,5 +1,7 @@
 //! The types of values, and the signatures of calls.
 
+use std::borrow::Cow;
+
 use smallvec::SmallVec;
 
 /// Integers have no sign; operations do. Structs and arrays live in memory and have no type.
@@ -12,16 +14,65 @@ pub enum Type {
     Ptr,
     F32,
     F64,
+    /// A power of two of lanes, up to 32 bytes in all. `vector.rs` says what can be done with it.
+    Vector(Lane, u8),
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Lane {
+    I8,
+    I16,
+    I32,
+    I64,
+    F32,
+    F64,
+}
+
+const LANES: [(Lane, Type); 6] = [
+    (Lane::I8, Type::I8),
+    (Lane::I16, Type::I16),
+    (Lane::I32, Type::I32),
+    (Lane::I64, Type::I64),
+    (Lane::F32, Type::F32),
+    (Lane::F64, Type::F64),
+];
 
 impl Type {
     pub fn from_name(name: &str) -> Option<Type> {
         let all = [Type::I8, Type::I16, Type::I32, Type::I64, Type::Ptr, Type::F32, Type::F64];
-        all.into_iter().find(|ty| ty.name() == name)
+        let vectors = LANES
+            .into_iter()
+            .flat_map(|(lane, _)| (0..6).map(move |it| Type::Vector(lane, 1 << it)));
+        all.into_iter().chain(vectors.filter(|ty| ty.bytes() <= 32)).find(|ty| ty.name() == name)
     }
 
-    pub fn name(self) -> &'static str {
-        match self {
+    pub fn integer(bytes: u32) -> Type {
+        [Type::I8, Type::I16, Type::I32, Type::I64][bytes.ilog2() as usize]
+    }
+
+    pub fn vector(lane: Type, lanes: u8) -> Type {
+        let lane = if lane == Type::Ptr { Type::I64 } else { lane };
+        Type::Vector(
+            LANES.into_iter().find(|&(_, ty)| ty == lane).expect("a lane is a number").0,
+            lanes,
+        )
+    }
+
+    pub fn is_vector(self) -> bool {
+        matches!(self, Type::Vector(..))
+    }
+
+    /// The type of each lane. A scalar is its own.
+    pub fn lane(self) -> Type {
+        if let Type::Vector(lane, _) = self { LANES[lane as usize].1 } else { self }
+    }
+
+    pub fn lanes(self) -> u8 {
+        if let Type::Vector(_, lanes) = self { lanes } else { 1 }
+    }
+
+    pub fn name(self) -> Cow<'static, str> {
+        Cow::Borrowed(match self {
             Type::I8 => "i8",
             Type::I16 => "i16",
             Type::I32 => "i32",
@@ -29,7 +80,8 @@ impl Type {
             Type::Ptr => "ptr",
             Type::F32 => "f32",
             Type::F64 => "f64",
-        }
+            Type::Vector(_, lanes) => return format!("{}x{lanes}", self.lane().name()).into(),
+        })
     }
 
     pub fn bytes(self) -> u32 {
@@ -38,6 +90,7 @@ impl Type {
             Type::I16 => 2,
             Type::I32 | Type::F32 => 4,
             Type::I64 | Type::Ptr | Type::F64 => 8,
+            Type::Vector(lane, lanes) => [1, 2, 4, 8, 4, 8][lane as usize] * u32::from(lanes),
         }
     }
 

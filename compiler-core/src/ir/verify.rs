@@ -149,6 +149,10 @@ fn verify_types(function: &Function, inst: Inst) -> Result<(), String> {
     let results: SmallVec<[Type; 2]> = function[inst].results().map(|v| function.ty(v)).collect();
     let arithmetic = |float: bool, ty: Type| if float { ty.is_float() } else { ty.is_word() };
     let well_typed = match (function[inst].op, &operands[..], &results[..]) {
+        (op, ..) if operands.iter().chain(&results).any(|ty| ty.is_vector()) => {
+            let last = function.operands(inst).next_back().and_then(|it| function.as_constant(it));
+            super::vector::is_well_typed(op, &operands, &results, last)
+        }
         (Op::Copy, &[from], &[to]) => from == to,
         (Op::Phi, all, &[to]) => all.iter().all(|&from| from == to),
         (Op::Unary(op), &[from], &[to]) => from == to && arithmetic(op.is_float(), to),
