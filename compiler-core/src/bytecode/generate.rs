@@ -1,5 +1,7 @@
 //! IR into stack code. Each expression tree is written in postorder. A phi is a local that every
 //! edge into its block stores to; the values are all pushed first, which makes the copies parallel.
+//!
+//! The machine has no vectors. Each lane is a local of its own, and is computed by itself.
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
@@ -9,7 +11,10 @@ use super::code::{FrameSlot, Instruction, Label, LabelData, Local, Operation, Pr
 use super::link::object;
 use super::trees::Trees;
 use crate::abi::arguments::STACK_ALIGN;
-use crate::ir::{Base, Block, Function, Inst, Module, Op, Origin, Printer, Value, ValueKind};
+use crate::ir::{
+    Base, BinaryOp, Block, Function, Inst, LaneOp, Module, Op, Origin, Printer, Type, UnaryOp,
+    Value, ValueKind,
+};
 
 pub fn generate(module: &Module) -> Unit {
     let procedure = |function| Generator::new(function, module).run();
@@ -66,7 +71,7 @@ impl<'a> Generator<'a> {
 
     fn run(mut self) -> Procedure {
         let (function, trees) = (self.function, Trees::find(self.function));
-        function.parameters.iter().for_each(|&parameter| _ = self.local(parameter));
+        function.parameters.iter().for_each(|&parameter| _ = self.local(parameter, 0));
         for (index, &block) in function.layout.iter().enumerate() {
             let label = self.label(block);
             self.place(label);
@@ -74,6 +79,9 @@ impl<'a> Generator<'a> {
                 self.push_operands(&trees, root);
                 if function[root].op.is_terminator() {
                     self.leave(&trees, block, function.layout.get(index + 1).copied());
+                } else if function.has_vectors(root) {
+                    self.lane_by_lane(root);
+                    self.store_results(&trees, root);
                 } else {
                     self.operation(root);
                     self.store_results(&trees, root);
@@ -104,8 +112,49 @@ impl<'a> Generator<'a> {
         }
     }
 
+    /// Leaves all the lanes of the result on the stack.
+    fn lane_by_lane(&mut self, inst: Inst) {
+        let function = self.function;
+        let (op, origin, first) =
+            (function[inst].op, function[inst].origin, function.operand(inst, 0));
+        let ty = function.ty(function[inst].result().unwrap_or_else(|| function.operand(inst, 1)));
+        for lane in 0..ty.lanes() {
+            match op {
+                Op::Lanes(LaneOp::Series) => {
+                    let step = function.as_constant(first).expect("a series has a constant step");
+                    let bits = ty.lane().wrap(step.wrapping_mul(lane.into()));
+                    self.emit(Operation::Push(ty.lane(), bits), origin);
+                }
+                Op::Lanes(LaneOp::High) => self.push_lane(first, ty.lanes() + lane, origin),
+                _ => self.push_lane(first, lane, origin),
+            }
+            if matches!(op, Op::Load | Op::Store) && lane > 0 {
+                let offset = u32::from(lane) * ty.lane().bytes();
+                self.emit(Operation::Push(Type::I64, offset.into()), origin);
+                self.emit(Operation::Binary(BinaryOp::PtrAdd, Type::Ptr), origin);
+            }
+            function.operands(inst).skip(1).for_each(|value| self.push_lane(value, lane, origin));
+            self.operation(inst);
+            if let Op::Compare(_) = op {
+                self.emit(Operation::Unary(UnaryOp::Neg, ty.lane()), origin);
+            }
+        }
+    }
+
     fn push(&mut self, value: Value, origin: Origin) {
-        let ty = self.function.ty(value);
+        (0..self.function.ty(value).lanes()).for_each(|lane| self.push_lane(value, lane, origin));
+    }
+
+    fn store(&mut self, value: Value, origin: Origin) {
+        for lane in (0..self.function.ty(value).lanes()).rev() {
+            let local = self.local(value, lane);
+            self.emit(Operation::Store(local), origin);
+        }
+    }
+
+    /// A scalar is the same in every lane.
+    fn push_lane(&mut self, value: Value, lane: u8, origin: Origin) {
+        let ty = self.function.ty(value).lane();
         let operation = match self.function.kind(value) {
             ValueKind::Constant(bits) => Operation::Push(ty, bits),
             ValueKind::Undefined => Operation::Push(ty, 0),
@@ -116,7 +165,7 @@ impl<'a> Generator<'a> {
                 Operation::SlotAddress(slot, offset)
             }
             ValueKind::Temporary(_) | ValueKind::Variable { .. } => {
-                Operation::Load(self.local(value))
+                Operation::Load(self.local(value, lane))
             }
         };
         self.emit(operation, origin);
@@ -125,10 +174,10 @@ impl<'a> Generator<'a> {
     /// The instruction itself, with its operands on the stack.
     fn operation(&mut self, inst: Inst) {
         let function = self.function;
-        let operand_type = |index| function.ty(function.operand(inst, index));
-        let result_type = || function.ty(function.result(inst));
+        let operand_type = |index| function.ty(function.operand(inst, index)).lane();
+        let result_type = || function.ty(function.result(inst)).lane();
         let operation = match function[inst].op {
-            Op::Copy => return,
+            Op::Copy | Op::Lanes(_) => return,
             Op::Unary(op) => Operation::Unary(op, result_type()),
             Op::Binary(op) => Operation::Binary(op, result_type()),
             Op::Compare(condition) => Operation::Compare(condition, operand_type(0)),
@@ -159,11 +208,11 @@ impl<'a> Generator<'a> {
     fn store_results(&mut self, trees: &Trees, inst: Inst) {
         let results: Vec<Value> = self.function[inst].results().collect();
         for &result in results.iter().rev() {
-            let operation = match trees.is_unwanted(result) {
-                true => Operation::Pop,
-                false => Operation::Store(self.local(result)),
-            };
-            self.emit(operation, self.function[inst].origin);
+            let origin = self.function[inst].origin;
+            match trees.is_unwanted(result) && !self.function.ty(result).is_vector() {
+                true => self.emit(Operation::Pop, origin),
+                false => self.store(result, origin),
+            }
         }
     }
 
@@ -225,8 +274,8 @@ impl<'a> Generator<'a> {
         next: Option<Block>,
         origin: Origin,
     ) {
-        let locals: Vec<Local> = trees.copies(from, to).map(|(phi, _)| self.local(phi)).collect();
-        locals.iter().rev().for_each(|&local| self.emit(Operation::Store(local), origin));
+        let phis: Vec<Value> = trees.copies(from, to).map(|(phi, _)| phi).collect();
+        phis.iter().rev().for_each(|&phi| self.store(phi, origin));
         if Some(to) != next {
             let label = self.target(to);
             self.emit(Operation::Jump(label), origin);
@@ -240,11 +289,18 @@ impl<'a> Generator<'a> {
         self.procedure.cells = self.procedure.cells.max(self.depth);
     }
 
-    fn local(&mut self, value: Value) -> Local {
-        let declare = || self.procedure.locals.push(self.printer.name(value).to_string());
-        let local = self.locals[value].expand().unwrap_or_else(declare);
-        self.locals[value] = local.into();
-        local
+    fn local(&mut self, value: Value, lane: u8) -> Local {
+        let (ty, locals) = (self.function.ty(value), &mut self.procedure.locals);
+        let first = self.locals[value].expand().unwrap_or_else(|| {
+            let (first, name) = (locals.next_key(), self.printer.name(value));
+            match ty.is_vector() {
+                true => (0..ty.lanes()).for_each(|lane| _ = locals.push(format!("{name}[{lane}]"))),
+                false => _ = locals.push(name.to_string()),
+            }
+            first
+        });
+        self.locals[value] = first.into();
+        Local::from_u32(first.as_u32() + u32::from(lane % ty.lanes()))
     }
 
     fn label(&mut self, block: Block) -> Label {

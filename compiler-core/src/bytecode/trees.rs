@@ -65,6 +65,8 @@ impl<'a> Trees<'a> {
         match function[inst].op {
             Op::Call(_) if function.as_symbol(operands[0]).is_some() => _ = operands.remove(0),
             Op::Call(_) => operands.rotate_left(1),
+            // Each lane takes them anew.
+            _ if function.has_vectors(inst) => operands.clear(),
             Op::Jump => {
                 let from = function.block_of(inst);
                 operands.extend(self.copies(from, function[from].successors[0]).map(|copy| copy.1));
@@ -140,7 +142,7 @@ impl<'a> Trees<'a> {
             Op::Call(_) => {
                 !function.attributes.calls_setjmp && function[inst].results().count() == 1
             }
-            _ => true,
+            _ => !function.has_vectors(inst),
         };
         let is_near =
             function.block_of(inst) == block && self.places[inst].deadline >= root_position;

@@ -321,6 +321,11 @@ impl Function {
         self[inst].result().expect("the instruction has a result")
     }
 
+    /// Whether the instruction takes or gives a vector.
+    pub fn has_vectors(&self, inst: Inst) -> bool {
+        self.operands(inst).chain(self[inst].results()).any(|value| self.ty(value).is_vector())
+    }
+
     /// The instruction's effect, knowing that division by most constants cannot go wrong.
     pub fn effect(&self, inst: Inst) -> Effect {
         let data = &self[inst];

@@ -7,8 +7,8 @@ use cranelift_entity::EntitySet;
 
 use super::names::{is_keyword, needs_quotes, temporary_number};
 use super::{
-    Base, BinaryOp, Block, Data, Function, Inlining, Inst, Linkage, Module, Op, Parameter, Piece,
-    SymbolKind, Symbols, Type, Value, ValueKind, Variable, VariableKind,
+    Base, BinaryOp, Block, Data, Function, Inlining, Inst, LaneOp, Linkage, Module, Op, Parameter,
+    Piece, SymbolKind, Symbols, Type, Value, ValueKind, Variable, VariableKind,
 };
 
 #[derive(Clone, Copy)]
@@ -264,6 +264,8 @@ impl Function {
     pub(super) fn implied_type(&self, op: Op, result: Type, index: usize) -> Option<Type> {
         match op {
             Op::Binary(BinaryOp::PtrAdd) if index == 1 => Some(Type::I64),
+            Op::Binary(op) if op.is_shift() && result.is_vector() && index == 1 => None,
+            Op::Lanes(LaneOp::Splat | LaneOp::Series) => Some(result.lane()),
             Op::Select if index == 0 => None,
             Op::Copy | Op::Phi | Op::Unary(_) | Op::Binary(_) | Op::Select => Some(result),
             Op::Return => self.signature.results.get(index).copied(),

@@ -43,7 +43,8 @@ impl Type {
         let vectors = LANES
             .into_iter()
             .flat_map(|(lane, _)| (0..6).map(move |it| Type::Vector(lane, 1 << it)));
-        all.into_iter().chain(vectors.filter(|ty| ty.bytes() <= 32)).find(|ty| ty.name() == name)
+        let vectors = vectors.filter(|ty| ty.bytes() <= 32 && name.starts_with(&*ty.lane().name()));
+        all.into_iter().chain(vectors).find(|ty| ty.name() == name)
     }
 
     pub fn integer(bytes: u32) -> Type {

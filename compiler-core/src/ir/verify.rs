@@ -117,7 +117,7 @@ fn verify_values(function: &Function, inst: Inst) -> Result<(), &'static str> {
     Ok(())
 }
 
-fn verify_signature(signature: &Signature) -> Result<(), &'static str> {
+pub(super) fn verify_signature(signature: &Signature) -> Result<(), &'static str> {
     let parameters = signature.parameters.iter().map(|parameter| parameter.value_type());
     let mut types = parameters.chain(signature.results.iter().copied());
     require(signature.results.len() <= 2, "a function has at most two results")?;
@@ -130,6 +130,7 @@ fn verify_promises(function: &Function, inst: Inst) -> Result<(), &'static str> 
     let is_access = matches!(op, Op::Load | Op::Store | Op::CopyMemory | Op::ZeroMemory);
     require(is_access || !flags.volatile && !flags.typed, "this flag belongs on a memory access")?;
     require(op.is_expression() || !flags.unchecked, "`unchecked` belongs on arithmetic")?;
+    require(matches!(op, Op::Call(_)) || !flags.tail, "`tail` belongs on a call")?;
     match op {
         Op::Call(signature) => verify_signature(&function.signatures[signature]),
         Op::CopyMemory | Op::ZeroMemory => {

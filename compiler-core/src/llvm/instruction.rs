@@ -2,9 +2,10 @@
 //! width, a bad division, a float out of range), more instructions stand in the gap.
 
 use super::function::Writer;
-use super::syntax::{self, list, type_name};
+use super::syntax::{self, flag_type, intrinsic_name, list, type_name};
 use crate::ir::{
-    BinaryOp, Condition, Conversion, Effect, Inst, Op, Signature, SwitchTable, Type, UnaryOp, Value,
+    BinaryOp, Condition, Conversion, Effect, Inst, LaneOp, Op, Signature, SwitchTable, Type,
+    UnaryOp, Value,
 };
 
 impl Writer<'_> {
@@ -26,13 +27,15 @@ impl Writer<'_> {
             Op::Compare(condition) => self.compare(condition, inst),
             Op::Convert(conversion) => self.convert(conversion, operand(0), function.ty(result())),
             Op::Select => {
-                let condition = self.condition(operand(0));
+                let (flag, condition) =
+                    (flag_type(function.ty(operand(0))), self.condition(operand(0)));
                 format!(
-                    "select i1 {condition}, {}, {}",
+                    "select {flag} {condition}, {}, {}",
                     self.typed(operand(1)),
                     self.typed(operand(2))
                 )
             }
+            Op::Lanes(op) => self.lanes(op, operand(0), function.ty(result())),
             // The IR does not know how an address is aligned.
             Op::Load => {
                 format!(
@@ -127,7 +130,7 @@ impl Writer<'_> {
             UnaryOp::FAbs => ("fabs", &[]),
             UnaryOp::FSqrt => ("sqrt", &[]),
         };
-        self.intrinsic_on(&type_name(ty), &format!("{name}.{}", ty.name()), value, rest)
+        self.intrinsic_on(&type_name(ty), &intrinsic_name(name, ty), value, rest)
     }
 
     fn no_wrap(&self, inst: Inst) -> &'static str {
@@ -140,9 +143,9 @@ impl Writer<'_> {
         let (ty, constant) = (function.ty(operands[0]), function.as_constant(operands[1]));
         let (name, [left, mut right]) = (type_name(ty), operands.map(|value| self.read(value)));
         if op.is_shift() {
-            let mask = i64::from(ty.bits() - 1);
+            let mask = i64::from(ty.lane().bits() - 1);
             right = match constant {
-                Some(count) => (count & mask).to_string(),
+                Some(count) => syntax::constant(ty, count & mask),
                 None => self.step("count", format_args!("and {name} {right}, {mask}")),
             };
         }
@@ -173,7 +176,7 @@ impl Writer<'_> {
             BinaryOp::PtrAdd => return format!("getelementptr i8, ptr {left}, i64 {right}"),
             BinaryOp::RotateLeft => {
                 let arguments = [&left, &left, &right].map(|value| (&*name, &**value));
-                return self.helpers.intrinsic(&name, &format!("fshl.{}", ty.name()), &arguments);
+                return self.helpers.intrinsic(&name, &intrinsic_name("fshl", ty), &arguments);
             }
             BinaryOp::MulHigh => return self.upper_half("sext", ty, [left, right]),
             BinaryOp::UMulHigh => return self.upper_half("zext", ty, [left, right]),
@@ -215,7 +218,9 @@ impl Writer<'_> {
         if self.is_flag(result) {
             return text;
         }
-        format!("zext i1 {} to {}", self.step("test", text), type_name(self.function.ty(result)))
+        let (ty, test) = (self.function.ty(result), self.step("test", text));
+        let extension = if ty.is_vector() { "sext" } else { "zext" };
+        format!("{extension} {} {test} to {}", flag_type(ty), type_name(ty))
     }
 
     fn convert(&mut self, conversion: Conversion, value: Value, to: Type) -> String {
@@ -242,14 +247,43 @@ impl Writer<'_> {
 
     fn float_to_integer(&mut self, value: Value, to: Type) -> String {
         let (from, number) = (self.function.ty(value), self.read(value));
-        let (float, integer) = (type_name(from), type_name(to));
-        let limit = syntax::constant(from, from.float_bits(-(to.least() as f64)));
+        let (float, integer, least) = (type_name(from), type_name(to), to.lane().least());
+        let limit = syntax::constant(from, from.lane().float_bits(-(least as f64)));
         let whole = self.step("whole", format_args!("fptosi {float} {number} to {integer}"));
         let size =
-            self.helpers.intrinsic(&float, &format!("fabs.{}", from.name()), &[(&float, &number)]);
+            self.helpers.intrinsic(&float, &intrinsic_name("fabs", from), &[(&float, &number)]);
         let size = self.step("size", size);
         let fits = self.step("fits", format_args!("fcmp olt {float} {size}, {limit}"));
-        format!("select i1 {fits}, {integer} {whole}, {integer} {}", to.least())
+        let (flag, least) = (flag_type(to), syntax::constant(to, least));
+        format!("select {flag} {fits}, {integer} {whole}, {integer} {least}")
+    }
+
+    fn lanes(&mut self, op: LaneOp, value: Value, to: Type) -> String {
+        let counting = |ty: Type, first: i64, step: i64| {
+            let numbers =
+                (0..to.lanes().into()).map(|lane| ty.wrap(step.wrapping_mul(lane) + first));
+            format!("<{}>", list(numbers.map(|number| format!("{} {number}", type_name(ty)))))
+        };
+        let (source, from, first, step) = match op {
+            LaneOp::First => return format!("extractelement {}, i64 0", self.typed(value)),
+            LaneOp::Series => {
+                let step = self.function.as_constant(value).expect("a series has a constant step");
+                return format!(
+                    "bitcast {0} {1} to {0}",
+                    type_name(to),
+                    counting(to.lane(), 0, step)
+                );
+            }
+            LaneOp::Splat => {
+                let insert =
+                    format!("insertelement {} poison, {}, i64 0", type_name(to), self.typed(value));
+                (self.step("lane", insert), to, 0, 0)
+            }
+            LaneOp::Low => (self.read(value), self.function.ty(value), 0, 1),
+            LaneOp::High => (self.read(value), self.function.ty(value), to.lanes().into(), 1),
+        };
+        let (from, indices) = (type_name(from), counting(Type::I32, first, step));
+        format!("shufflevector {from} {source}, {from} poison, <{} x i32> {indices}", to.lanes())
     }
 
     fn block_operation(&mut self, inst: Inst) -> String {
@@ -282,7 +316,8 @@ impl Writer<'_> {
             }
             None => result_type.clone(),
         };
-        let text = format!("call {callee_type} {}({arguments})", operands[0]);
+        let tail = if function[inst].flags.tail { "tail " } else { "" };
+        let text = format!("{tail}call {callee_type} {}({arguments})", operands[0]);
         match signature.results.len() {
             0 => self.line(text),
             1 => self.define(function.result(inst), text),

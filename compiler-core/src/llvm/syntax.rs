@@ -5,12 +5,27 @@ use std::fmt::Display;
 use crate::ir::{Linkage, Parameter, Signature, SymbolData, Type};
 
 pub fn type_name(ty: Type) -> String {
-    match ty {
-        Type::F32 => "float",
-        Type::F64 => "double",
-        Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::Ptr => ty.name(),
-    }
-    .to_owned()
+    let lane = match ty.lane() {
+        Type::F32 => "float".into(),
+        Type::F64 => "double".into(),
+        other => other.name(),
+    };
+    shaped_like(ty, &lane)
+}
+
+/// The type of a comparison of two values of type `ty`.
+pub fn flag_type(ty: Type) -> String {
+    shaped_like(ty, "i1")
+}
+
+fn shaped_like(ty: Type, lane: &str) -> String {
+    if ty.is_vector() { format!("<{} x {lane}>", ty.lanes()) } else { lane.to_owned() }
+}
+
+/// An intrinsic's name ends in its type.
+pub fn intrinsic_name(stem: &str, ty: Type) -> String {
+    let lanes = if ty.is_vector() { format!("v{}", ty.lanes()) } else { String::new() };
+    format!("{stem}.{lanes}{}", ty.lane().name())
 }
 
 /// Two results are a struct, which LLVM returns in the registers that System V asks for.
@@ -39,12 +54,16 @@ pub fn parameter_list(signature: &Signature, text: impl Fn(usize, Parameter) -> 
     list(parameters.map(|(index, &parameter)| text(index, parameter)).chain(ellipsis))
 }
 
+/// A vector has it in every lane.
 pub fn constant(ty: Type, bits: i64) -> String {
     match ty {
+        Type::Vector(..) => {
+            format!("splat ({} {})", type_name(ty.lane()), constant(ty.lane(), bits))
+        }
         Type::Ptr if bits == 0 => "null".to_owned(),
         Type::Ptr => format!("inttoptr (i64 {bits} to ptr)"),
         Type::F32 | Type::F64 => float(ty, bits),
-        _ => bits.to_string(),
+        Type::I8 | Type::I16 | Type::I32 | Type::I64 => bits.to_string(),
     }
 }
 

@@ -181,7 +181,7 @@ impl<'a> Body<'a, '_> {
             Action::Plain(op, ref operands) => (op, self.operands(op, ty, operands)?),
             Action::Prefix(word, operand) => {
                 let ops = UnaryOp::ALL.iter().filter(|op| op.text() == word);
-                let op = ops.min_by_key(|op| op.is_float() != ty.is_float());
+                let op = ops.min_by_key(|op| op.is_float() != ty.lane().is_float());
                 let op = Op::Unary(*op.expect("the other keywords are read elsewhere"));
                 (op, self.operands(op, ty, &[operand])?)
             }
@@ -246,12 +246,12 @@ impl<'a> Body<'a, '_> {
         if conditions.clone().next().is_some() {
             let compared = self.type_of(left).or(self.type_of(right));
             let operands = vec![self.operand(left, compared)?, self.operand(right, compared)?];
-            let is_float = self.builder.ty(operands[0]).is_float();
+            let is_float = self.builder.ty(operands[0]).lane().is_float();
             let condition = conditions.min_by_key(|it| it.is_float() != is_float);
             return Ok((Op::Compare(*condition.expect("there is one")), operands));
         }
         let misfit = |&&op: &&BinaryOp| {
-            (op.is_float() != ty.is_float(), (op == BinaryOp::PtrAdd) != (ty == Type::Ptr))
+            (op.is_float() != ty.lane().is_float(), (op == BinaryOp::PtrAdd) != (ty == Type::Ptr))
         };
         let op = BinaryOp::ALL.iter().filter(|op| op.text() == operator).min_by_key(misfit);
         let op = Op::Binary(*op.expect("an operator compares or computes"));

@@ -11,6 +11,9 @@ pub fn is_fraction(digits: &str) -> bool {
 /// A number as a constant of type `ty`. An integer may be signed or unsigned, and hex gives the
 /// bits of a float too.
 pub fn bits(is_negative: bool, digits: &str, ty: Type, span: Span) -> Result<i64> {
+    if ty.is_vector() {
+        return fail_with_help(span, "a constant cannot be a vector", "`splat` makes one of it");
+    }
     let integer = match digits.strip_prefix("0x") {
         Some(hex) if !(is_negative && ty.is_float()) => u64::from_str_radix(hex, 16).ok(),
         _ if ty.is_float() => {

@@ -13,6 +13,7 @@ mod tokens;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
+use super::verify::verify_signature;
 use super::{
     Attributes, Data, Function, Inlining, Linkage, Module, Op, Parameter, Piece, Signature, Symbol,
     SymbolData, SymbolKind, Symbols, Type, Violation,
@@ -133,6 +134,8 @@ impl<'a> Parser<'a, '_> {
         };
         let signature =
             Signature { parameters: items.iter().map(passing).collect(), results, variadic_from };
+        verify_signature(&signature)
+            .or_else(|message| fail(self.cursor.since(name.span), message))?;
         let parameters = items.iter().map(|item| item.0).collect();
         let attributes = self.attributes()?;
         self.cursor.skip_blank_lines();

@@ -4,7 +4,7 @@
 use super::tokens::{Cursor, Kind, Result, Token, fail, fail_with_help};
 use crate::ir::eval::MAX_OFFSET;
 use crate::ir::names::{is_keyword, suffix_number};
-use crate::ir::{BinaryOp, Condition, Conversion, Flags, Op, Parameter, Type, UnaryOp};
+use crate::ir::{BinaryOp, Condition, Conversion, Flags, LaneOp, Op, Parameter, Type, UnaryOp};
 use crate::source::Span;
 
 pub struct Statement<'a> {
@@ -217,6 +217,9 @@ impl<'a> Cursor<'a> {
                     return fail(self.since(word.span), message);
                 }
                 Action::Plain(op, operands)
+            }
+            text if let Some(&op) = LaneOp::ALL.iter().find(|op| op.text() == text) => {
+                Action::Plain(Op::Lanes(op), vec![self.operand()?])
             }
             text => match Conversion::ALL.iter().find(|it| it.text() == text) {
                 Some(&conversion) => Action::Plain(Op::Convert(conversion), vec![self.operand()?]),

@@ -101,7 +101,7 @@ impl<'a> Cursor<'a> {
 
     pub fn advance(&mut self) -> Token<'a> {
         let token = self.peek();
-        self.position += usize::from(token.kind != Kind::End);
+        self.position = (self.position + 1).min(self.tokens.len() - 1);
         token
     }
 
@@ -125,7 +125,9 @@ impl<'a> Cursor<'a> {
 
     pub fn eat(&mut self, text: &str) -> bool {
         let found = self.at(text);
-        self.position += usize::from(found);
+        if found {
+            self.position += 1;
+        }
         found
     }
 
@@ -190,7 +192,7 @@ impl<'a> Cursor<'a> {
 
     pub fn ty(&mut self) -> Result<Type> {
         let Some(ty) = Type::from_name(self.peek().text) else {
-            return self.expected("a type (i8, i16, i32, i64, ptr, f32 or f64)");
+            return self.expected("a type, such as `i32`, `ptr` or `f64`");
         };
         self.advance();
         Ok(ty)

@@ -92,7 +92,10 @@ impl Original {
                     }
                     self.run_original(machine, original, inst, state)?;
                 }
-                _ => self.run_added(machine, inst, state)?,
+                original => {
+                    state.written.extend(original.and_then(MachineInst::written));
+                    self.run_added(machine, inst, state)?
+                }
             }
         }
         for held in state.contents.values_mut() {
@@ -151,7 +154,10 @@ impl Original {
             }
         }
         for (reg, operand) in reads.into_iter().filter(|&(reg, _)| reg != RSP) {
-            let has_value = state.written.contains(&reg) || self.is_constant(reg);
+            let may_be_unassigned =
+                || !machine.ir.in_ssa && machine.registers[reg].variable.is_some();
+            let has_value =
+                state.written.contains(&reg) || self.is_constant(reg) && !may_be_unassigned();
             if has_value && !state.held_in(operand).contains(&reg) {
                 return Err(format!("{operand:?} does not hold {reg} at {inst:?}"));
             }
