@@ -20,9 +20,10 @@ pub fn first_pass_to_change(
     let search = |compiler: &mut Compiler| {
         let mut module = compiler.front_end()?;
         let mut watcher = Watcher::new(&module, Trial { launch, stdin, may_go_on })?;
+        let settings = compiler.optimizer();
         let Compiler { sources, trace, .. } = compiler;
         let observer = &mut |pass, module: &Module| watcher.observe(pass, module);
-        opt::optimize_observed(&mut module, options.optimizer(), sources, trace, observer);
+        opt::optimize_observed(&mut module, settings, sources, trace, observer);
         watcher.culprit
     };
     Compiler::run(source, options, search).product
@@ -107,8 +108,9 @@ mod tests {
                 }
                 watcher.observe(pass, &module);
             };
+            let settings = compiler.optimizer();
             let Compiler { sources, trace, .. } = compiler;
-            opt::optimize_observed(&mut module, options.optimizer(), sources, trace, observer);
+            opt::optimize_observed(&mut module, settings, sources, trace, observer);
             watcher.culprit
         };
         Compiler::run(SOURCE, &options, search).product

@@ -248,15 +248,18 @@ impl<'a> Compiler<'a> {
         let mut module = self.front_end()?;
         match &self.options.only_passes {
             Some(passes) => self.run_passes(&mut module, passes),
-            None => {
-                opt::optimize(&mut module, self.options.optimizer(), &self.sources, &mut self.trace)
-            }
+            None => opt::optimize(&mut module, self.optimizer(), &self.sources, &mut self.trace),
         }
         Some(module)
     }
 
+    /// Toy has no `static`, so its functions all stay, for the reader to look at.
+    fn optimizer(&self) -> opt::Settings {
+        opt::Settings { drops_functions: self.language == Language::C, ..self.options.optimizer() }
+    }
+
     fn run_passes(&mut self, module: &mut Module, passes: &[PassId]) {
-        opt::run_passes(module, passes, self.options.optimizer(), &self.sources, &mut self.trace);
+        opt::run_passes(module, passes, self.optimizer(), &self.sources, &mut self.trace);
     }
 
     fn bytecode(&mut self) -> Option<bytecode::Unit> {

@@ -14,6 +14,7 @@ pub struct Options {
     pub only_passes: Option<Vec<PassId>>,
     pub register_limit: Option<u32>,
     pub no_red_zone: bool,
+    pub avx2: bool,
     pub syntax: Syntax,
     pub verbose_asm: bool,
     pub no_warnings: bool,
@@ -67,6 +68,7 @@ impl Options {
             _ if let Some(name) = flag.strip_prefix("-U") => {
                 self.c.macros.push(MacroOption::Undefine(name.into()))
             }
+            "-mavx2" | "-mno-avx2" => self.avx2 = flag == "-mavx2",
             "-m64" | "-msse" | "-msse2" => {}
             _ if flag.starts_with("-march=") || flag.starts_with("-mtune=") => {}
             _ if let Some(level) = flag.strip_prefix('-').and_then(Level::from_name) => {
@@ -85,6 +87,11 @@ impl Options {
 
     fn switch(&mut self, flag: &str, name: &str, on: bool) -> Result<(), FlagError> {
         match name {
+            "tree-vectorize" => self.switches.push((PassId::Vectorize, on)),
+            "unroll-loops" => self.switches.push((PassId::PartialUnroll, on)),
+            "optimize-sibling-calls" => self.switches.extend(
+                [PassId::TailRecursion, PassId::Accumulator, PassId::TailCalls].map(|it| (it, on)),
+            ),
             "verbose-asm" => self.verbose_asm = on,
             "wrapv" => self.c.wraps = on,
             "strict-overflow" => self.c.wraps = !on,
@@ -113,7 +120,13 @@ impl Options {
     }
 
     pub(super) fn optimizer(&self) -> opt::Settings {
-        opt::Settings { level: self.level, passes: self.passes(), verify: self.verify }
+        opt::Settings {
+            level: self.level,
+            passes: self.passes(),
+            avx2: self.avx2,
+            drops_functions: false,
+            verify: self.verify,
+        }
     }
 
     pub(super) fn back_end(&self) -> x86::Settings {

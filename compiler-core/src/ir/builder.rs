@@ -49,7 +49,7 @@ impl Builder {
 
     /// A variable for a result that several paths give, as in `a && b`.
     pub fn synthetic_variable(&mut self, ty: Type, span: Span) -> Value {
-        self.variable("", VariableKind::Synthetic, ty, span)
+        self.function.new_assignable(ty, span)
     }
 
     /// Declares a variable that lives in memory, and gives its address.

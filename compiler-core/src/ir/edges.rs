@@ -1,7 +1,7 @@
 //! Walking and changing the control-flow graph. Every change keeps the two lists of edges and the
 //! operands of phis in step.
 
-use cranelift_entity::EntitySet;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use smallvec::SmallVec;
 
 use super::{Block, Function, Inst, Op, Origin, Value};
@@ -71,9 +71,30 @@ impl Function {
         self.rewrite(self.terminator(from), Op::Jump, &[]);
     }
 
-    /// Exchanges the two targets of a branch.
-    pub fn swap_successors(&mut self, block: Block) {
-        self.blocks[block].successors.swap(0, 1);
+    /// For a block that is to end in a return.
+    pub fn remove_edges_from(&mut self, from: Block) {
+        for successor in std::mem::take(&mut self.blocks[from].successors) {
+            self.retain_predecessors(successor, |block| block != from);
+        }
+    }
+
+    /// For new blocks whose phis the caller fills in itself. It must set both ends of each edge.
+    pub fn set_edges(&mut self, block: Block, predecessors: &[Block], successors: &[Block]) {
+        self.blocks[block].predecessors = predecessors.into();
+        self.blocks[block].successors = successors.into();
+    }
+
+    pub fn place_blocks(&mut self, added: &[(Block, Block)]) {
+        self.layout = place_after(&self.layout, added);
+    }
+
+    /// False is sure; true may only mean that the layout has a jump backwards.
+    pub fn may_have_cycle(&self) -> bool {
+        let mut passed = EntitySet::with_capacity(self.block_capacity());
+        self.layout.iter().any(|&block| {
+            passed.insert(block);
+            self[block].successors.iter().any(|&to| passed.contains(to))
+        })
     }
 
     /// Puts a new block on an edge. The caller puts it into the layout.
@@ -161,4 +182,13 @@ impl Function {
 
 fn replace_block(blocks: &mut [Block], old: Block, new: Block) {
     *blocks.iter_mut().find(|block| **block == old).expect("the edge exists") = new;
+}
+
+/// A layout with new blocks put in, each after the block that it is paired with, which may be new too.
+pub fn place_after(layout: &[Block], added: &[(Block, Block)]) -> Vec<Block> {
+    let mut after: SecondaryMap<Block, SmallVec<[Block; 2]>> = SecondaryMap::new();
+    added.iter().for_each(|&(new, old)| after[old].push(new));
+    let mut pending: Vec<Block> = layout.iter().rev().copied().collect();
+    let next = || pending.pop().inspect(|&block| pending.extend(after[block].iter().rev()));
+    std::iter::from_fn(next).collect()
 }

@@ -5,7 +5,7 @@ use std::ops::Index;
 use std::sync::Arc;
 
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -36,6 +36,8 @@ pub struct Function {
     pub signatures: PrimaryMap<SignatureId, Signature>,
     pub switches: PrimaryMap<SwitchId, SwitchTable>,
     pub inlined_calls: PrimaryMap<InlinedCall, InlinedCallData>,
+    /// The headers of loops that only finish what a faster loop ahead of them leaves.
+    pub remainder_loops: EntitySet<Block>,
     pub(super) blocks: PrimaryMap<Block, BlockData>,
     pub(super) insts: PrimaryMap<Inst, InstData>,
     pub(super) literals: FxHashMap<(Type, ValueKind), Value>,
@@ -177,6 +179,7 @@ impl Function {
             signatures: PrimaryMap::new(),
             switches: PrimaryMap::new(),
             inlined_calls: PrimaryMap::new(),
+            remainder_loops: EntitySet::new(),
             blocks: PrimaryMap::new(),
             insts: PrimaryMap::new(),
             literals: FxHashMap::default(),
@@ -282,6 +285,12 @@ impl Function {
 
     pub fn next(&self, inst: Inst) -> Option<Inst> {
         self[inst].next.expand()
+    }
+
+    /// The next instruction that is not a binding.
+    pub fn next_code(&self, inst: Inst) -> Option<Inst> {
+        std::iter::successors(self.next(inst), |&it| self.next(it))
+            .find(|&it| !self[it].op.is_binding())
     }
 
     pub fn previous(&self, inst: Inst) -> Option<Inst> {
@@ -391,6 +400,15 @@ impl Function {
 
     pub fn set_flags(&mut self, inst: Inst, flags: Flags) {
         self.insts[inst].flags = flags;
+    }
+
+    pub fn set_origin(&mut self, inst: Inst, origin: Origin) {
+        self.insts[inst].origin = origin;
+    }
+
+    pub fn move_before(&mut self, place: Inst, inst: Inst) {
+        self.remove(inst);
+        self.insert_before(place, inst);
     }
 
     pub fn append(&mut self, block: Block, inst: Inst) {

@@ -21,6 +21,7 @@ mod verify;
 
 pub use builder::Builder;
 pub use dot::to_dot;
+pub use edges::place_after;
 pub use function::{
     Attributes, Block, BlockData, Function, InlinedCall, InlinedCallData, Inlining, Inst, InstData,
     Origin, SignatureId, SwitchId, SwitchTable,

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use cranelift_entity::entity_impl;
 use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntitySet, entity_impl};
 
 use super::names::temporary_number;
 use super::{BinaryOp, Function, InlinedCall, Inst, Op, Origin, Symbol, Type};
@@ -208,6 +208,23 @@ impl Function {
     pub fn new_temporary(&mut self, ty: Type) -> Value {
         self.temporaries += 1;
         self.new_value(ty, ValueKind::Temporary(self.temporaries))
+    }
+
+    /// A variable of the compiler's own, to be assigned by name until SSA form is built again.
+    pub fn new_assignable(&mut self, ty: Type, span: Span) -> Value {
+        let variable = self.new_variable("", VariableKind::Synthetic, span);
+        self.new_value(ty, ValueKind::Variable { variable, version: 0 })
+    }
+
+    /// The slots that some instruction still names.
+    pub fn used_slots(&self) -> EntitySet<Slot> {
+        let mut used = EntitySet::new();
+        for operand in self.all_code().flat_map(|inst| self.operands(inst)) {
+            if let ValueKind::Address { base: Base::Slot(slot), .. } = self.kind(operand) {
+                used.insert(slot);
+            }
+        }
+        used
     }
 
     /// The next SSA version of a variable.

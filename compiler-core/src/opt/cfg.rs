@@ -1,6 +1,7 @@
 //! Control-flow clean-up: sends jumps past blocks that only jump on, and joins a block with its
 //! successor when nothing else leads there.
 
+use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::copy_prop;
@@ -9,8 +10,17 @@ use crate::ir::{Block, Function, Inst, Op};
 
 pub fn run(editor: &mut Editor) {
     // Last first, so that an inner `if` has vanished by the time the outer one is looked at.
-    for block in editor.reverse_postorder().into_iter().rev() {
-        skip_if_empty(editor, block);
+    let order = editor.reverse_postorder();
+    let mut ranks = SecondaryMap::with_capacity(editor.block_capacity());
+    order.iter().enumerate().for_each(|(rank, &block)| ranks[block] = rank);
+    let mut is_header = SecondaryMap::with_capacity(editor.block_capacity());
+    for block in order.into_iter().rev() {
+        editor[block].successors.iter().for_each(|&to| is_header[to] |= ranks[to] <= ranks[block]);
+        // The loop passes would only put a preheader back.
+        if !matches!(editor[block].successors[..], [to] if is_header[to] && ranks[to] > ranks[block])
+        {
+            skip_if_empty(editor, block);
+        }
     }
     editor.remove_unreachable_blocks();
     for block in editor.reverse_postorder() {

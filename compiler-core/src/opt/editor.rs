@@ -7,13 +7,27 @@ use smallvec::SmallVec;
 
 use super::Settings;
 use super::words::Words;
-use crate::ir::{BinaryOp, Function, Inst, Op, Printer, Symbols, Type, Value, eval};
+use crate::analysis::{Behaviour, Summaries};
+use crate::ir::{
+    BinaryOp, Block, Function, Inst, Module, Op, Printer, Type, Value, ValueKind, eval,
+};
 use crate::source::SourceMap;
 use crate::trace::{Outcome, Remark, Trace};
 
+/// What a pass can see besides its function.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    /// Without the function in hand.
+    pub module: &'a Module,
+    pub summaries: &'a Summaries,
+    pub settings: Settings,
+    pub sources: &'a SourceMap,
+}
+
 pub struct Editor<'a> {
     function: &'a mut Function,
-    pub symbols: &'a Symbols,
+    pub module: &'a Module,
+    pub summaries: &'a Summaries,
     pub settings: Settings,
     sources: &'a SourceMap,
     trace: &'a mut Trace,
@@ -28,18 +42,19 @@ pub trait Reason: FnOnce(Words) -> String {}
 
 impl<F: FnOnce(Words) -> String> Reason for F {}
 
+/// Changing and reporting.
 impl<'a> Editor<'a> {
     pub fn new(
         function: &'a mut Function,
-        symbols: &'a Symbols,
-        settings: Settings,
-        sources: &'a SourceMap,
+        around: Surroundings<'a>,
         trace: &'a mut Trace,
         pass: &'static str,
     ) -> Self {
+        let Surroundings { module, summaries, settings, sources } = around;
         Editor {
             function,
-            symbols,
+            module,
+            summaries,
             settings,
             sources,
             trace,
@@ -49,21 +64,32 @@ impl<'a> Editor<'a> {
         }
     }
 
-    pub fn has_changed(&self) -> bool {
-        self.changed
+    /// Any change that is about one instruction. The remark shows what has become of it.
+    pub fn change(&mut self, inst: Inst, reason: impl Reason, edit: impl FnOnce(&mut Function)) {
+        self.record(inst, reason, edit, |editor| editor.outcome(Some(inst)));
+    }
+
+    /// The same, for a change that is better told than shown.
+    pub fn replace_described(
+        &mut self,
+        inst: Inst,
+        reason: impl Reason,
+        after: impl FnOnce() -> String,
+        edit: impl FnOnce(&mut Function),
+    ) {
+        self.record(inst, reason, edit, |_| Outcome::Rewritten(after()));
     }
 
     /// Removes an instruction whose result is known to equal `value`.
     pub fn replace_with(&mut self, inst: Inst, value: Value, reason: impl Reason) {
-        self.change(inst, reason, |function| {
-            function.replace_inst(inst, value);
-        });
+        self.change(inst, reason, |function| function.replace_inst(inst, value));
     }
 
     /// Ends a run of [`Self::insert`]s that gave `value`. The last of them takes over the result
     /// of `inst`, so that it keeps its name.
     pub fn finish_with(&mut self, inst: Inst, value: Value, reason: impl Reason) {
-        let Some(last) = self.inserted.pop_if(|last| self.function.result(*last) == value) else {
+        let Some(last) = self.inserted.pop_if(|last| self.function[*last].result() == Some(value))
+        else {
             return self.replace_with(inst, value, reason);
         };
         let operands: SmallVec<[Value; 3]> = self.operands(last).collect();
@@ -79,36 +105,50 @@ impl<'a> Editor<'a> {
         self.change(inst, reason, |function| function.remove(inst));
     }
 
-    /// Any change that is about one instruction. The remark shows what has become of it.
-    pub fn change(&mut self, inst: Inst, reason: impl Reason, edit: impl FnOnce(&mut Function)) {
-        self.changed = true;
-        let remark = self.is_recording().then(|| self.remark(inst, reason, Outcome::Removed));
-        edit(self.function);
-        if let Some(mut remark) = remark {
-            remark.outcome = self.outcome(inst);
-            self.trace.remark(|| remark);
-        }
-        self.inserted.clear();
+    pub fn move_ahead(&mut self, inst: Inst, place: Inst, reason: impl Reason) {
+        self.record(
+            inst,
+            reason,
+            |function| function.move_before(place, inst),
+            |editor| {
+                Outcome::Rewritten(format!(
+                    "{}: {}",
+                    editor.label(editor.block_of(inst)),
+                    editor.printer().inst(inst)
+                ))
+            },
+        );
     }
 
     /// Reports an instruction that the pass has added for its own sake.
     pub fn report_added(&mut self, inst: Inst, reason: impl Reason) {
-        self.changed = true;
-        if self.is_recording() {
-            let mut remark = self.remark(inst, reason, Outcome::Removed);
-            remark.outcome = Outcome::Added(std::mem::take(&mut remark.before));
-            self.trace.remark(|| remark);
-        }
+        self.inserted.push(inst);
+        self.report_inserted(inst, reason);
+    }
+
+    /// Reports all that has been inserted since the last remark, as being for the sake of `inst`.
+    pub fn report_inserted(&mut self, inst: Inst, reason: impl Reason) {
+        self.record(
+            inst,
+            reason,
+            |_| {},
+            |editor| match editor.outcome(None) {
+                Outcome::Rewritten(code) => Outcome::Added(code),
+                other => other,
+            },
+        );
     }
 
     /// Reports an instruction that is about to go along with its block.
     pub fn report_removed(&mut self, inst: Inst, reason: impl Reason) {
-        self.report(inst, reason, Outcome::Removed);
+        self.record(inst, reason, |_| {}, |_| Outcome::Removed);
     }
 
     /// Reports a rewrite that a reader might expect, and what stands in its way.
     pub fn refuse(&mut self, inst: Inst, reason: impl Reason) {
-        self.report(inst, reason, Outcome::Refused);
+        let changed = self.changed;
+        self.record(inst, reason, |_| {}, |_| Outcome::Refused);
+        self.changed = changed;
     }
 
     /// For a change that was made directly, and reported apart.
@@ -116,31 +156,117 @@ impl<'a> Editor<'a> {
         self.changed = true;
     }
 
-    fn report(&mut self, inst: Inst, reason: impl Reason, outcome: Outcome) {
-        if self.is_recording() {
-            let remark = self.remark(inst, reason, outcome);
-            self.trace.remark(|| remark);
+    pub fn has_changed(&self) -> bool {
+        self.changed
+    }
+
+    pub fn is_recording(&self) -> bool {
+        self.trace.is_recording()
+    }
+
+    pub fn words(&self) -> Words<'_> {
+        Words {
+            function: self.function,
+            module: self.module,
+            summaries: self.summaries,
+            sources: self.sources,
         }
     }
 
-    /// Computes something new just before `place`, on its behalf. Constants are folded.
+    fn record(
+        &mut self,
+        inst: Inst,
+        reason: impl Reason,
+        edit: impl FnOnce(&mut Function),
+        outcome: impl FnOnce(&Self) -> Outcome,
+    ) {
+        self.changed = true;
+        let told = self
+            .is_recording()
+            .then(|| (reason(self.words()), self.printer().inst(inst).to_string()));
+        edit(self.function);
+        if let Some((reason, before)) = told {
+            let (outcome, origin) = (outcome(self), self[inst].origin);
+            let before = if matches!(outcome, Outcome::Added(_)) { String::new() } else { before };
+            let remark = Remark {
+                pass: self.pass,
+                function: self.name.clone(),
+                origin,
+                reason,
+                before,
+                outcome,
+            };
+            self.trace.remark(|| remark);
+        }
+        self.inserted.clear();
+    }
+
+    fn outcome(&self, inst: Option<Inst>) -> Outcome {
+        let printer = self.printer();
+        let placed = self.inserted.iter().chain(&inst).filter(|&&inst| self.is_placed(inst));
+        let mut lines: Vec<String> = placed.map(|&inst| printer.inst(inst).to_string()).collect();
+        if let Some(result) =
+            inst.and_then(|inst| self[inst].result()).filter(|&it| self.resolve(it) != it)
+        {
+            lines.push(format!("{} in place of {}", printer.value(result), printer.name(result)));
+        }
+        if lines.is_empty() { Outcome::Removed } else { Outcome::Rewritten(lines.join("\n")) }
+    }
+
+    fn printer(&self) -> Printer<'_> {
+        Printer::new(&self.module.symbols, self.function)
+    }
+}
+
+/// Looking at other functions.
+impl<'a> Editor<'a> {
+    pub fn behaviour(&self, inst: Inst) -> Behaviour {
+        self.summaries.behaviour(self.function, inst)
+    }
+
+    /// The function that a call names, if it is another one of this file.
+    pub fn callee(&self, call: Inst) -> Option<&'a Function> {
+        let symbol =
+            self.as_symbol(self.operand(call, 0)).filter(|&symbol| symbol != self.symbol)?;
+        Some(&self.module.functions[self.summaries.of(symbol).function?])
+    }
+}
+
+/// Adding instructions. Each goes just before `place`, and has its origin.
+impl Editor<'_> {
+    /// Computes a value. Constants are folded.
     pub fn insert(&mut self, place: Inst, op: Op, ty: Type, operands: &[Value]) -> Value {
         if let Some(bits) = self.evaluate(op, ty, operands) {
             return self.constant(ty, bits);
         }
         let result = self.new_temporary(ty);
-        let origin = self[place].origin;
-        let inst = self.new_inst(op, operands, &[result], origin);
-        self.insert_before(place, inst);
-        self.inserted.push(inst);
+        self.insert_into(place, op, operands, &[result]);
         result
     }
 
-    pub fn insert_binary(&mut self, place: Inst, op: BinaryOp, left: Value, right: Value) -> Value {
-        self.insert(place, Op::Binary(op), self.ty(left), &[left, right])
+    pub fn insert_into(
+        &mut self,
+        place: Inst,
+        op: Op,
+        operands: &[Value],
+        results: &[Value],
+    ) -> Inst {
+        let origin = self[place].origin;
+        let inst = self.new_inst(op, operands, results, origin);
+        self.insert_before(place, inst);
+        self.inserted.push(inst);
+        inst
     }
 
-    /// Computes `left op constant` just before `place`.
+    pub fn insert_binary(&mut self, place: Inst, op: BinaryOp, left: Value, right: Value) -> Value {
+        use BinaryOp::{Add, Mul, PtrAdd, Shl, Shr, Sub, UDiv, UShr};
+        match (op, self.as_constant(right)) {
+            (Add | Sub | PtrAdd | Shl | Shr | UShr, Some(0)) | (Mul | UDiv, Some(1)) => left,
+            _ => self.insert(place, Op::Binary(op), self.ty(left), &[left, right]),
+        }
+    }
+
+    /// `left op right`
     pub fn insert_with_constant(
         &mut self,
         place: Inst,
@@ -153,6 +279,38 @@ impl<'a> Editor<'a> {
         self.insert_binary(place, op, left, right)
     }
 
+    /// `value + offset`, for a pointer too. A known address stays a known address.
+    pub fn insert_offset(&mut self, place: Inst, value: Value, bytes: i64) -> Value {
+        match self.kind(value) {
+            ValueKind::Address { base, offset }
+                if let Some(sum) = eval::displace(offset, bytes) =>
+            {
+                self.address(base, sum)
+            }
+            _ if self.ty(value) == Type::Ptr => {
+                self.insert_with_constant(place, BinaryOp::PtrAdd, value, bytes)
+            }
+            _ => self.insert_with_constant(place, BinaryOp::Add, value, bytes),
+        }
+    }
+
+    /// Another instruction like `model`, with its origin, other operands and new results.
+    pub fn insert_copy(&mut self, place: Inst, model: Inst, operands: &[Value]) -> Inst {
+        let types: SmallVec<[Type; 2]> =
+            self[model].results().map(|result| self.ty(result)).collect();
+        let results: SmallVec<[Value; 2]> =
+            types.into_iter().map(|ty| self.new_temporary(ty)).collect();
+        let (op, flags, origin) = (self[model].op, self[model].flags, self[model].origin);
+        let inst = self.insert_into(place, op, operands, &results);
+        self.set_flags(inst, flags);
+        self.set_origin(inst, origin);
+        inst
+    }
+
+    pub fn insert_phi(&mut self, block: Block, operands: &[Value], result: Value) {
+        self.insert_into(self.after_phis(block), Op::Phi, operands, &[result]);
+    }
+
     /// The result of an operation, if its operands are all constants.
     pub fn evaluate(&self, op: Op, ty: Type, operands: &[Value]) -> Option<i64> {
         let mut constants = [0; 3];
@@ -160,39 +318,6 @@ impl<'a> Editor<'a> {
             *constant = self.as_constant(operand)?;
         }
         eval::fold(op, ty, self.ty(*operands.first()?), constants.get(..operands.len())?)
-    }
-
-    pub fn is_recording(&self) -> bool {
-        self.trace.is_recording()
-    }
-
-    pub fn words(&self) -> Words<'_> {
-        Words { function: self.function, symbols: self.symbols, sources: self.sources }
-    }
-
-    fn remark(&self, inst: Inst, reason: impl Reason, outcome: Outcome) -> Remark {
-        Remark {
-            pass: self.pass,
-            function: self.name.clone(),
-            origin: self[inst].origin,
-            reason: reason(self.words()),
-            before: self.printer().inst(inst).to_string(),
-            outcome,
-        }
-    }
-
-    fn outcome(&self, inst: Inst) -> Outcome {
-        let printer = self.printer();
-        let placed = self.inserted.iter().chain([&inst]).filter(|&&inst| self.is_placed(inst));
-        let mut lines: Vec<String> = placed.map(|&inst| printer.inst(inst).to_string()).collect();
-        if let Some(result) = self[inst].result().filter(|&result| self.resolve(result) != result) {
-            lines.push(format!("{} in place of {}", printer.value(result), printer.name(result)));
-        }
-        if lines.is_empty() { Outcome::Removed } else { Outcome::Rewritten(lines.join("\n")) }
-    }
-
-    fn printer(&self) -> Printer<'_> {
-        Printer::new(self.symbols, self.function)
     }
 }
 

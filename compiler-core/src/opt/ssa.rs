@@ -1,6 +1,9 @@
 //! SSA construction after Cytron and others. A variable needs a phi wherever the dominance of one
 //! of its assignments ends, if it is live there. A walk down the dominator tree then renames each
 //! use to the nearest assignment above it, and notes each new value with a binding.
+//!
+//! A pass that has copied code uses the same steps to get back into SSA form: a value and its
+//! copies are then the assignments of one variable.
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
@@ -11,31 +14,67 @@ use super::unreachable;
 use crate::analysis::Dominators;
 use crate::ir::{Block, Function, Inst, Op, Origin, Value};
 
+/// For each value that has been copied, and for each of its copies, the original. Code goes on
+/// using the original until [`repair`] gives it whichever reaches it.
+pub type Originals = SecondaryMap<Value, PackedOption<Value>>;
+
 pub fn run(editor: &mut Editor) {
     if editor.in_ssa {
         return;
     }
     unreachable::remove_blocks(editor, &[]);
-    let dominators = Dominators::new(editor);
-    let phis = place_phis(editor, &dominators);
-    rename(editor, &dominators);
     editor.in_ssa = true;
-    for phi in phis {
+    editor.note_change();
+    for phi in repair(editor, Originals::new()) {
         editor.report_added(phi, |words| {
             let function = words.function;
-            let origins = function.operands(phi).filter_map(|operand| function.origin_of(operand));
-            let mut lines: Vec<u32> = origins.map(|it| words.sources.line(it.span)).collect();
-            lines.sort_unstable();
+            let assignments =
+                function.operands(phi).filter_map(|operand| function.defined_by(operand));
+            let lines =
+                assignments.filter(|&(op, _)| op != Op::Phi).map(|(_, inst)| words.line(inst));
+            let mut lines: Vec<String> = lines.take(4).map(|line| format!("line {line}")).collect();
             lines.dedup();
-            let lines: Vec<String> = lines.iter().take(6).map(|it| format!("line {it}")).collect();
+            let among = if lines.is_empty() {
+                String::new()
+            } else {
+                format!(", such as from {}", lines.join(" and "))
+            };
             format!(
-                "paths meet here that bring different versions of {} (among them from {})",
-                words.result(phi),
-                lines.join(", ")
+                "paths meet here that bring different assignments to {}{among}",
+                words.result(phi)
             )
         });
     }
 }
+
+/// Puts into SSA form the values that have copies, and the variables that are assigned by name.
+/// All blocks must be reachable. Gives the phis that it has added.
+pub fn repair(function: &mut Function, originals: Originals) -> Vec<Inst> {
+    let dominators = Dominators::new(function);
+    let mut feeds = Feeds::new();
+    let mut builder = Construction {
+        function,
+        dominators: &dominators,
+        originals,
+        versions: SecondaryMap::new(),
+    };
+    builder.find_feeds(&mut feeds);
+    let phis = builder.place_phis(&feeds);
+    builder.find_feeds(&mut feeds);
+    builder.rename_parameters();
+    for &block in &dominators.preorder {
+        builder.rename_block(block);
+        for &(join, index) in &feeds[block] {
+            for phi in builder.function.phis(join).collect::<SmallVec<[Inst; 8]>>() {
+                builder.rename_operand(phi, index, block);
+            }
+        }
+    }
+    phis
+}
+
+/// For each block, its outgoing edges that end at phis, and which operand they feed.
+type Feeds = SecondaryMap<Block, SmallVec<[(Block, usize); 1]>>;
 
 /// The blocks that assign a variable, and those that read it before any assignment of their own.
 #[derive(Clone, Default)]
@@ -44,131 +83,163 @@ struct Mentions {
     reading: SmallVec<[Block; 4]>,
 }
 
-fn find_mentions(function: &Function) -> SecondaryMap<Value, Mentions> {
-    let mut all: SecondaryMap<Value, Mentions> = SecondaryMap::new();
-    for &block in &function.layout {
-        for inst in function.code(block) {
-            for operand in function.operands(inst).filter(|&it| function.is_assignable(it)) {
-                let Mentions { assigning, reading } = &mut all[operand];
-                if assigning.last() != Some(&block) && reading.last() != Some(&block) {
-                    reading.push(block);
-                }
-            }
-            for result in function[inst].results().filter(|&it| function.is_assignable(it)) {
-                if all[result].assigning.last() != Some(&block) {
-                    all[result].assigning.push(block);
-                }
-            }
-        }
-    }
-    all
-}
-
-/// Adds `x = phi(x, x)` wherever one is needed.
-fn place_phis(function: &mut Function, dominators: &Dominators) -> Vec<Inst> {
-    let frontiers = dominators.frontiers(function);
-    // Each mark holds the variable that it is about, so none needs clearing in between.
-    let mut assigns: SecondaryMap<Block, PackedOption<Value>> = SecondaryMap::new();
-    let (mut is_live, mut has_phi) = (assigns.clone(), assigns.clone());
-    let mut phis = Vec::new();
-    // Each phi goes in front of the others, which leaves them in the order of declaration.
-    for (variable, mentions) in find_mentions(function).iter().rev() {
-        if mentions.reading.is_empty()
-            || mentions.assigning.iter().all(|&it| frontiers[it].is_empty())
-        {
-            continue;
-        }
-        let mark = PackedOption::from(variable);
-        mentions.assigning.iter().for_each(|&block| assigns[block] = mark);
-
-        let mut pending = mentions.reading.to_vec();
-        while let Some(block) = pending.pop() {
-            if std::mem::replace(&mut is_live[block], mark) != mark {
-                pending
-                    .extend(function[block].predecessors.iter().filter(|&&it| assigns[it] != mark));
-            }
-        }
-
-        pending.extend(&mentions.assigning);
-        while let Some(block) = pending.pop() {
-            for &join in &frontiers[block] {
-                if is_live[join] == mark && std::mem::replace(&mut has_phi[join], mark) != mark {
-                    let operands = vec![variable; function[join].predecessors.len()];
-                    let first = function.insts(join).next().expect("a block is never empty");
-                    let phi =
-                        function.new_inst(Op::Phi, &operands, &[variable], function[first].origin);
-                    function.prepend(join, phi);
-                    phis.push(phi);
-                    pending.push(join);
-                }
-            }
-        }
-    }
-    phis.reverse();
-    phis
-}
-
-fn rename(function: &mut Function, dominators: &Dominators) {
-    // For each block, its outgoing edges that end at phis, and which operand they feed.
-    let mut feeds: SecondaryMap<Block, SmallVec<[(Block, usize); 1]>> = SecondaryMap::new();
-    for &join in function.layout.iter().filter(|&&it| function.phis(it).next().is_some()) {
-        for (index, &from) in function[join].predecessors.iter().enumerate() {
-            feeds[from].push((join, index));
-        }
-    }
-    let mut renamer = Renamer { function, versions: SecondaryMap::new(), dominators };
-    renamer.parameters();
-    for &block in &dominators.preorder {
-        renamer.block(block);
-        for &(join, index) in &feeds[block] {
-            for phi in renamer.function.phis(join).collect::<SmallVec<[Inst; 8]>>() {
-                renamer.operand(phi, index, block);
-            }
-        }
-    }
-}
-
-struct Renamer<'a> {
+struct Construction<'a> {
     function: &'a mut Function,
     dominators: &'a Dominators,
+    originals: Originals,
     /// For each variable, a stack of its versions with the blocks that made them.
     versions: SecondaryMap<Value, SmallVec<[(Block, Value); 2]>>,
 }
 
-impl Renamer<'_> {
-    fn parameters(&mut self) {
-        let entry = self.function.entry();
-        let first = self.function.after_phis(entry);
-        let origin = self.function.span.into();
-        for index in 0..self.function.parameters.len() {
-            let parameter = self.function.parameters[index];
-            if self.function.is_assignable(parameter) {
-                self.function.parameters[index] = self.define(parameter, entry, first, origin);
+impl Construction<'_> {
+    /// The variable that an instruction assigns by giving this result.
+    fn variable_of(&self, result: Value) -> Option<Value> {
+        if self.function.is_assignable(result) {
+            Some(result)
+        } else {
+            self.originals[result].expand()
+        }
+    }
+
+    fn is_variable(&self, value: Value) -> bool {
+        self.variable_of(value) == Some(value)
+    }
+
+    fn find_feeds(&self, feeds: &mut Feeds) {
+        feeds.clear();
+        for &join in
+            self.function.layout.iter().filter(|&&it| self.function.phis(it).next().is_some())
+        {
+            for (index, &from) in self.function[join].predecessors.iter().enumerate() {
+                feeds[from].push((join, index));
             }
         }
     }
 
-    fn block(&mut self, block: Block) {
+    fn find_mentions(&self, feeds: &Feeds) -> SecondaryMap<Value, Mentions> {
+        let function = &*self.function;
+        let mut all: SecondaryMap<Value, Mentions> = SecondaryMap::new();
+        for &block in &function.layout {
+            let read = |all: &mut SecondaryMap<Value, Mentions>, operand| {
+                if self.is_variable(operand) {
+                    let Mentions { assigning, reading } = &mut all[operand];
+                    if assigning.last() != Some(&block) && reading.last() != Some(&block) {
+                        reading.push(block);
+                    }
+                }
+            };
+            for inst in function.code(block) {
+                if function[inst].op != Op::Phi {
+                    function.operands(inst).for_each(|operand| read(&mut all, operand));
+                }
+                for variable in
+                    function[inst].results().filter_map(|result| self.variable_of(result))
+                {
+                    if all[variable].assigning.last() != Some(&block) {
+                        all[variable].assigning.push(block);
+                    }
+                }
+            }
+            // A phi reads its operand at the end of the block that it comes from.
+            for &(join, index) in &feeds[block] {
+                function.phis(join).for_each(|phi| read(&mut all, function.operand(phi, index)));
+            }
+        }
+        all
+    }
+
+    /// Adds `x = phi(x, x)` wherever one is needed.
+    fn place_phis(&mut self, feeds: &Feeds) -> Vec<Inst> {
+        let frontiers = self.dominators.frontiers(self.function);
+        // Each mark holds the variable that it is about, so none needs clearing in between.
+        let mut assigns: SecondaryMap<Block, PackedOption<Value>> = SecondaryMap::new();
+        let (mut is_live, mut has_phi) = (assigns.clone(), assigns.clone());
+        let mut phis = Vec::new();
+        // Each phi goes in front of the others, which leaves them in the order of declaration.
+        for (variable, Mentions { assigning, reading }) in self.find_mentions(feeds).iter().rev() {
+            if reading.is_empty() || assigning.iter().all(|&block| frontiers[block].is_empty()) {
+                continue;
+            }
+            let mark = PackedOption::from(variable);
+            assigning.iter().for_each(|&block| assigns[block] = mark);
+
+            let mut pending = reading.to_vec();
+            while let Some(block) = pending.pop() {
+                if std::mem::replace(&mut is_live[block], mark) != mark {
+                    pending.extend(
+                        self.function[block].predecessors.iter().filter(|&&it| assigns[it] != mark),
+                    );
+                }
+            }
+
+            pending.extend(assigning);
+            while let Some(block) = pending.pop() {
+                for &join in &frontiers[block] {
+                    if is_live[join] == mark && std::mem::replace(&mut has_phi[join], mark) != mark
+                    {
+                        phis.push(self.add_phi(variable, join));
+                        pending.push(join);
+                    }
+                }
+            }
+        }
+        phis.reverse();
+        phis
+    }
+
+    fn add_phi(&mut self, variable: Value, join: Block) -> Inst {
+        let function = &mut *self.function;
+        let mut result = variable;
+        if !function.is_assignable(variable) {
+            result = function.new_value_like(variable);
+            self.originals[result] = variable.into();
+        }
+        let operands = vec![variable; function[join].predecessors.len()];
+        let origin = function[function.after_phis(join)].origin;
+        let phi = function.new_inst(Op::Phi, &operands, &[result], origin);
+        function.prepend(join, phi);
+        phi
+    }
+
+    fn rename_parameters(&mut self) {
+        let entry = self.function.entry();
+        let (first, origin) = (self.function.after_phis(entry), self.function.span.into());
+        for index in 0..self.function.parameters.len() {
+            let parameter = self.function.parameters[index];
+            if self.function.is_assignable(parameter) {
+                self.function.parameters[index] = self.new_version(parameter, entry, first, origin);
+            }
+        }
+    }
+
+    fn rename_block(&mut self, block: Block) {
         let after_phis = self.function.after_phis(block);
-        for inst in self.function.snapshot(block) {
-            let is_phi = self.function[inst].op == Op::Phi;
-            if !is_phi {
-                let count = self.function.operands(inst).len();
-                (0..count).for_each(|it| self.operand(inst, it, block));
+        for inst in self.function.insts(block).collect::<SmallVec<[Inst; 32]>>() {
+            let op = self.function[inst].op;
+            match op {
+                Op::Phi => {}
+                Op::Bind(..) => self.rename_binding(inst, block),
+                _ => {
+                    let count = self.function.operands(inst).len();
+                    (0..count).for_each(|index| self.rename_operand(inst, index, block));
+                }
             }
             for (index, result) in self.function[inst].results().enumerate() {
                 if self.function.is_assignable(result) {
                     let next = self.function.next(inst).expect("a terminator has no result");
-                    let place = if is_phi { after_phis } else { next };
-                    let version = self.define(result, block, place, self.function[inst].origin);
+                    let place = if op == Op::Phi { after_phis } else { next };
+                    let version =
+                        self.new_version(result, block, place, self.function[inst].origin);
                     self.function.set_result(inst, index, version);
+                } else if let Some(original) = self.originals[result].expand() {
+                    self.versions[original].push((block, result));
                 }
             }
         }
     }
 
     /// Makes the variable's next version, with a binding before `place`.
-    fn define(&mut self, name: Value, block: Block, place: Inst, origin: Origin) -> Value {
+    fn new_version(&mut self, name: Value, block: Block, place: Inst, origin: Origin) -> Value {
         let version = self.function.new_value_like(name);
         self.versions[name].push((block, version));
         if let Some(variable) = self.function.variable_of(name)
@@ -180,20 +251,40 @@ impl Renamer<'_> {
         version
     }
 
-    fn operand(&mut self, inst: Inst, index: usize, block: Block) {
+    fn rename_operand(&mut self, inst: Inst, index: usize, block: Block) {
         let name = self.function.operand(inst, index);
-        if !self.function.is_assignable(name) {
-            return;
+        if self.is_variable(name) {
+            let ty = self.function.ty(name);
+            match self.reaching(name, block) {
+                // Left as it is, the operand keeps the name that the user wrote.
+                Some((_, version)) if version == name => {}
+                Some((_, version)) => self.function.set_operand(inst, index, version),
+                None => {
+                    let undefined = self.function.undefined(ty);
+                    self.function.set_operand(inst, index, undefined);
+                }
+            }
         }
+    }
+
+    /// No phi is placed for the sake of a binding, so a version from another block may be stale.
+    fn rename_binding(&mut self, binding: Inst, block: Block) {
+        let Op::Bind(variable, value) = self.function[binding].op else { return };
+        let name = self.function.resolve(value);
+        if self.is_variable(name) {
+            let local = self.reaching(name, block).filter(|&(home, _)| home == block);
+            let ty = self.function.ty(name);
+            let value = local.map_or_else(|| self.function.undefined(ty), |(_, version)| version);
+            self.function.rewrite(binding, Op::Bind(variable, value), &[]);
+        }
+    }
+
+    fn reaching(&mut self, name: Value, block: Block) -> Option<(Block, Value)> {
         // The walk never returns to a subtree that it has left, so its versions can go.
         let stack = &mut self.versions[name];
         while stack.last().is_some_and(|&(home, _)| !self.dominators.dominates(home, block)) {
             stack.pop();
         }
-        let version = match stack.last() {
-            Some(&(_, version)) => version,
-            None => self.function.undefined(self.function.ty(name)),
-        };
-        self.function.set_operand(inst, index, version);
+        stack.last().copied()
     }
 }

@@ -165,9 +165,6 @@ impl Reducer<'_, '_> {
     }
 
     fn with(&mut self, op: BinaryOp, left: Value, constant: i64) -> Value {
-        if op.is_shift() && constant == 0 {
-            return left;
-        }
         self.editor.insert_with_constant(self.inst, op, left, constant)
     }
 

@@ -1,7 +1,9 @@
 //! The pass table. The levels, the `-f` flags, `--help` and the page all derive from it.
 
 use super::editor::Editor;
-use super::{cfg, copy_prop, cse, dce, fold, sccp, ssa, strength};
+use super::{
+    calls, cfg, copy_prop, cse, dce, fold, if_convert, loops, memory, sccp, ssa, strength, thread,
+};
 
 #[derive(
     Clone,
@@ -46,6 +48,8 @@ pub struct Pass {
     pub name: &'static str,
     pub title: &'static str,
     pub summary: &'static str,
+    /// The pass that does this job in gcc, and in LLVM.
+    pub elsewhere: [&'static str; 2],
     /// The levels at which it is on.
     pub levels: &'static [Level],
     /// None for a step of the back end, which asks whether it is switched on.
@@ -54,6 +58,9 @@ pub struct Pass {
 
 const FROM_OG: &[Level] = &[Level::Og, Level::O1, Level::O2, Level::O3, Level::Os];
 const FROM_O1: &[Level] = &[Level::O1, Level::O2, Level::O3, Level::Os];
+const FROM_O2: &[Level] = &[Level::O2, Level::O3, Level::Os];
+const FAST_FROM_O1: &[Level] = &[Level::O1, Level::O2, Level::O3];
+const FAST_FROM_O2: &[Level] = &[Level::O2, Level::O3];
 
 macro_rules! passes {
     ($($id:ident { $($field:ident: $value:expr,)* })*) => {
@@ -69,6 +76,7 @@ passes! {
         name: "ssa",
         title: "SSA construction",
         summary: "Gives each assignment its own name, with a phi where paths meet",
+        elsewhere: ["ssa", "mem2reg"],
         levels: FROM_OG,
         run: Some(ssa::run),
     }
@@ -76,6 +84,7 @@ passes! {
         name: "copy-prop",
         title: "copy propagation",
         summary: "Uses the original in place of a copy",
+        elsewhere: ["copyprop", "instsimplify"],
         levels: FROM_OG,
         run: Some(copy_prop::run),
     }
@@ -83,6 +92,7 @@ passes! {
         name: "fold",
         title: "constant folding",
         summary: "Works out what has constant operands, and applies rules of algebra",
+        elsewhere: ["forwprop", "instcombine"],
         levels: FROM_OG,
         run: Some(fold::run),
     }
@@ -90,6 +100,7 @@ passes! {
         name: "sccp",
         title: "constant propagation",
         summary: "Follows constants through branches and loops, and drops paths that are never taken",
+        elsewhere: ["ccp", "sccp"],
         levels: FROM_O1,
         run: Some(sccp::run),
     }
@@ -97,13 +108,23 @@ passes! {
         name: "cse",
         title: "common subexpressions",
         summary: "Reuses a result that has been computed already",
+        elsewhere: ["fre", "early-cse"],
         levels: FROM_O1,
         run: Some(cse::run),
+    }
+    PureCalls {
+        name: "pure-calls",
+        title: "unused pure calls",
+        summary: "Removes a call that has no effects, if its result is not used",
+        elsewhere: ["pure-const", "function-attrs"],
+        levels: FROM_O1,
+        run: Some(calls::pure::run),
     }
     Dce {
         name: "dce",
         title: "dead code",
         summary: "Removes what nothing depends on",
+        elsewhere: ["dce", "adce"],
         levels: FROM_OG,
         run: Some(dce::run),
     }
@@ -111,27 +132,175 @@ passes! {
         name: "cfg",
         title: "control-flow clean-up",
         summary: "Joins blocks in a straight line, and skips empty ones",
+        elsewhere: ["cleanup_cfg", "simplifycfg"],
         levels: FROM_O1,
         run: Some(cfg::run),
+    }
+    Sroa {
+        name: "sroa",
+        title: "structs into scalars",
+        summary: "Splits a small variable in memory into parts that can have registers",
+        elsewhere: ["sra", "sroa"],
+        levels: FROM_O1,
+        run: Some(memory::sroa::run),
+    }
+    TailRecursion {
+        name: "tail-recursion",
+        title: "tail recursion",
+        summary: "Turns a function's last call to itself into a loop",
+        elsewhere: ["tailr", "tailcallelim"],
+        levels: FROM_O2,
+        run: Some(calls::tail::run_recursion),
+    }
+    Accumulator {
+        name: "accumulator",
+        title: "recursion into accumulators",
+        summary: "Turns recursion such as `n * f(n - 1)` into a loop",
+        elsewhere: ["tailr", "tailcallelim"],
+        levels: FROM_O2,
+        run: Some(calls::tail::run_accumulator),
+    }
+    Inline {
+        name: "inline",
+        title: "inlining",
+        summary: "Replaces a call with the callee's body",
+        elsewhere: ["inline", "inline"],
+        levels: FROM_O2,
+        run: Some(calls::inline::run),
+    }
+    Loads {
+        name: "loads",
+        title: "redundant loads",
+        summary: "Reuses a value that was loaded or stored before",
+        elsewhere: ["fre", "gvn"],
+        levels: FROM_O2,
+        run: Some(memory::loads::run),
+    }
+    Thread {
+        name: "thread",
+        title: "jump threading",
+        summary: "Skips a test whose answer is known on the way to it",
+        elsewhere: ["thread", "jump-threading"],
+        levels: FROM_O1,
+        run: Some(thread::run),
+    }
+    Rotate {
+        name: "rotate",
+        title: "loop rotation",
+        summary: "Moves a loop's test to the bottom",
+        elsewhere: ["ch", "loop-rotate"],
+        levels: FAST_FROM_O1,
+        run: Some(loops::rotate::run),
+    }
+    Licm {
+        name: "licm",
+        title: "invariant motion",
+        summary: "Does once, before a loop, what is the same in every round",
+        elsewhere: ["lim", "licm"],
+        levels: FROM_O1,
+        run: Some(loops::licm::run),
+    }
+    Indvars {
+        name: "indvars",
+        title: "induction variables",
+        summary: "Simplifies a loop's test, and replaces a loop that only adds with a formula",
+        elsewhere: ["ivcanon, sccp", "indvars, loop-deletion"],
+        levels: FROM_O2,
+        run: Some(loops::indvars::run),
+    }
+    Unroll {
+        name: "unroll",
+        title: "full unrolling",
+        summary: "Writes out every round of a loop that has few",
+        elsewhere: ["cunroll", "loop-unroll-full"],
+        levels: FROM_O2,
+        run: Some(loops::unroll::run_full),
+    }
+    DeadStores {
+        name: "dead-stores",
+        title: "dead stores",
+        summary: "Removes a store that nothing can read",
+        elsewhere: ["dse", "dse"],
+        levels: FROM_O2,
+        run: Some(memory::dead_stores::run),
+    }
+    Promote {
+        name: "promote",
+        title: "globals in registers",
+        summary: "Keeps a fixed place in memory in a register across a loop",
+        elsewhere: ["lim", "licm"],
+        levels: FROM_O2,
+        run: Some(loops::promote::run),
+    }
+    IfConvert {
+        name: "if-convert",
+        title: "conditional moves",
+        summary: "Computes both sides of a short `if`, and picks one without a branch",
+        elsewhere: ["phiopt, ce1", "simplifycfg"],
+        levels: FROM_O2,
+        run: Some(if_convert::run),
+    }
+    Vectorize {
+        name: "vectorize",
+        title: "loop vectorization",
+        summary: "Does several rounds of a loop at once, in SSE2 or AVX2",
+        elsewhere: ["vect", "loop-vectorize"],
+        levels: FAST_FROM_O2,
+        run: Some(loops::vectorize::run),
+    }
+    PartialUnroll {
+        name: "partial-unroll",
+        title: "partial unrolling",
+        summary: "Does several rounds of a short loop for each test",
+        elsewhere: ["loop2_unroll", "loop-unroll"],
+        levels: &[Level::O3],
+        run: Some(loops::unroll::run_partial),
+    }
+    LoopStrength {
+        name: "loop-strength",
+        title: "loop strength reduction",
+        summary: "Keeps addresses and products up to date by adding, and widens counters once",
+        elsewhere: ["ivopts", "loop-reduce"],
+        levels: FROM_O2,
+        run: Some(loops::reduce::run),
     }
     Strength {
         name: "strength",
         title: "strength reduction",
         summary: "Turns division and multiplication by a constant into cheaper instructions",
+        elsewhere: ["expand", "dagcombine"],
         levels: FROM_OG,
         run: Some(strength::run),
+    }
+    TailCalls {
+        name: "tail-calls",
+        title: "tail calls",
+        summary: "Makes a function's last call with a jump",
+        elsewhere: ["tailc", "tailcallelim"],
+        levels: FROM_O2,
+        run: Some(calls::tail::run_siblings),
     }
     Regalloc {
         name: "regalloc",
         title: "register allocation",
         summary: "Keeps variables in registers, by graph colouring",
+        elsewhere: ["ira, reload", "greedy"],
         levels: FROM_OG,
+        run: None,
+    }
+    BlockLayout {
+        name: "block-layout",
+        title: "block layout",
+        summary: "Orders blocks so that likely paths need no jumps",
+        elsewhere: ["bbro", "block-placement"],
+        levels: FROM_O1,
         run: None,
     }
     OmitFramePointer {
         name: "omit-frame-pointer",
         title: "frame pointer omission",
         summary: "Addresses the frame from rsp, which frees rbp for values",
+        elsewhere: ["pro_and_epilogue", "prologepilog"],
         levels: FROM_OG,
         run: None,
     }
@@ -139,6 +308,7 @@ passes! {
         name: "peephole",
         title: "peephole",
         summary: "Replaces short runs of machine instructions with better ones",
+        elsewhere: ["peephole2", "peephole-opt"],
         levels: FROM_O1,
         run: None,
     }
@@ -157,6 +327,11 @@ impl PassId {
     pub fn works_on_ir(self) -> bool {
         self.pass().run.is_some()
     }
+
+    /// Whether a second run in a row would find nothing, so that it can be saved.
+    pub(super) fn finishes_in_one_run(self) -> bool {
+        matches!(self, PassId::CopyProp | PassId::Fold | PassId::Sccp | PassId::Cse | PassId::Dce)
+    }
 }
 
 /// The passes that are switched on.
@@ -164,6 +339,12 @@ impl PassId {
 pub struct PassSet(u64);
 
 impl PassSet {
+    pub const ALL: PassSet = PassSet(u64::MAX);
+
+    pub fn insert(&mut self, id: PassId) {
+        self.0 |= 1 << id as u32;
+    }
+
     pub fn of_level(level: Level) -> Self {
         let on = PASSES.iter().filter(|pass| pass.levels.contains(&level));
         PassSet(on.fold(0, |bits, pass| bits | 1 << pass.id as u32))

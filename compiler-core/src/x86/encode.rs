@@ -1,8 +1,8 @@
 //! Turns the list of instructions into an [`Object`].
 //!
 //! Jumps start out short. Any whose target is then too far away grows, which may push others out
-//! of range, until none has to. A reference to a local symbol of the code is settled here; any
-//! other becomes a relocation.
+//! of range, until none has to. A jump within the file, and any reference to a local
+//! function, is settled here; all others become relocations.
 
 use std::ops::Range;
 
@@ -74,7 +74,8 @@ struct Text<'a> {
     /// The pieces of each function's lines. The piece before them is its padding.
     functions: Vec<Range<usize>>,
     labels: FxHashMap<Label, usize>,
-    local_functions: SecondaryMap<Symbol, Option<usize>>,
+    /// Where each function starts, and whether it is local.
+    starts: SecondaryMap<Symbol, Option<(usize, bool)>>,
 }
 
 impl<'a> Text<'a> {
@@ -85,9 +86,8 @@ impl<'a> Text<'a> {
             let first = next + 1;
             next = first + function.lines.len();
             text.functions.push(first..next);
-            if assembly.symbols[function.symbol].linkage == Linkage::Local {
-                text.local_functions[function.symbol] = Some(first);
-            }
+            let is_local = assembly.symbols[function.symbol].linkage == Linkage::Local;
+            text.starts[function.symbol] = Some((first, is_local));
             for (index, line) in function.lines.iter().enumerate() {
                 if let Line::Label(label) = line {
                     text.labels.insert(*label, first + index);
@@ -125,7 +125,8 @@ impl<'a> Text<'a> {
         encoded: &mut usize,
     ) -> (u32, PieceKind<'a>) {
         let Instruction { code, reference, .. } = instruction;
-        if let Some(target) = reference.and_then(|reference| self.piece_of(reference))
+        if let Some(target) =
+            reference.and_then(|reference| self.piece_of(reference)).map(|(piece, _)| piece)
             && matches!(
                 code.flow_control(),
                 FlowControl::ConditionalBranch | FlowControl::UnconditionalBranch
@@ -144,10 +145,10 @@ impl<'a> Text<'a> {
         (size as u32, PieceKind::Fixed { start, field: field as u32, reference: *reference })
     }
 
-    fn piece_of(&self, reference: Reference) -> Option<usize> {
+    fn piece_of(&self, reference: Reference) -> Option<(usize, bool)> {
         match reference {
-            Reference::Label(label) => Some(self.labels[&label]),
-            Reference::Symbol { symbol, .. } => self.local_functions[symbol],
+            Reference::Label(label) => Some((self.labels[&label], true)),
+            Reference::Symbol { symbol, .. } => self.starts[symbol],
         }
     }
 
@@ -239,7 +240,7 @@ impl Writer<'_> {
         let Reference::Symbol { symbol, offset, kind } = reference else {
             unreachable!("only jumps go to labels")
         };
-        if let Some(target) = text.piece_of(reference) {
+        if let Some((target, true)) = text.piece_of(reference) {
             return text.pieces[target].offset as i32 + offset - end as i32;
         }
         let addend = i64::from(offset) - i64::from(end - field);

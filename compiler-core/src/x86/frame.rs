@@ -81,7 +81,9 @@ pub fn build(machine: &mut MachineFunction, settings: Settings) -> Result<Frame,
                 layout.resolve(address, machine.outgoing_bytes);
             }
         }
-        if let Some(exit) = insts.pop_if(|last| matches!(last.opcode, Opcode::Ret { .. })) {
+        if let Some(exit) =
+            insts.pop_if(|last| matches!(last.opcode, Opcode::Ret { .. } | Opcode::TailCall { .. }))
+        {
             let is_last = position + 1 == machine.layout.len();
             insts.extend(layout.epilogue(exit, machine.allocates, is_last));
         }

@@ -37,6 +37,8 @@ pub struct MachineBlock {
     /// a block that nothing else leads to.
     pub inner_loop: PackedOption<Loop>,
     pub is_loop_header: bool,
+    /// Its position in reverse postorder, so an edge to one that is not greater goes round a loop.
+    pub rank: u32,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -15,6 +15,8 @@ pub struct MachineInst {
     pub operands: [Operand; 3],
     /// The widths of the first two operands.
     pub sizes: [Size; 2],
+    /// A last immediate that picks a variant, as in `cmpps`.
+    pub selector: Option<u8>,
     pub origin: Origin,
     pub region: Region,
     /// The source variables that the first two operands hold, once registers are real.
@@ -57,12 +59,18 @@ pub enum Opcode {
     Cmov(Flag),
     /// An instruction of one form: a register, then a register or memory, then perhaps more.
     Fixed(Code, Role),
+    /// An AVX instruction, which only writes its first operand.
+    Vex(Code),
     RepMovs,
     RepStos,
     Push,
     Pop,
     Leave,
     Call {
+        arguments: RegSet,
+    },
+    /// A jump to another function, once the frame is gone.
+    TailCall {
         arguments: RegSet,
     },
     Jmp,
@@ -251,7 +259,16 @@ impl MachineInst {
         let mut operands = [Operand::None; 3];
         operands[..given.len()].copy_from_slice(given);
         let (sizes, names) = ([size; 2], [None.into(); 2]);
-        MachineInst { opcode, operands, sizes, origin, region: Region::Body, names, serial: 0 }
+        MachineInst {
+            opcode,
+            operands,
+            sizes,
+            selector: None,
+            origin,
+            region: Region::Body,
+            names,
+            serial: 0,
+        }
     }
 
     /// Another instruction that stands in for this one, or serves it.
@@ -265,7 +282,7 @@ impl MachineInst {
         match self.opcode {
             _ if index > 0 => Role::Read,
             Mov | MoveBits | ZeroExtend | SignExtend | Lea | Clear => Role::Write,
-            ImulImmediate | Set(_) | Pop | Undefined => Role::Write,
+            ImulImmediate | Set(_) | Pop | Vex(_) | Undefined => Role::Write,
             Alu(self::Alu::Cmp) => Role::Read,
             Alu(_) | Imul | Unary(_) | Shift(_) | Cmov(_) => Role::Update,
             Fixed(_, role) => role,
@@ -302,7 +319,9 @@ impl MachineInst {
             Opcode::RepMovs => (MOVS, MOVS),
             Opcode::RepStos => const { (RegSet::of(&[RDI, RCX, RAX]), RegSet::of(&[RDI, RCX])) },
             Opcode::Call { arguments } => (arguments, CALLER_SAVED),
-            Opcode::Ret { results } => (results, RegSet::EMPTY),
+            Opcode::Ret { results: read } | Opcode::TailCall { arguments: read } => {
+                (read, RegSet::EMPTY)
+            }
             _ => (RegSet::EMPTY, RegSet::EMPTY),
         }
     }

@@ -108,7 +108,32 @@ fn build(inst: &MachineInst) -> Result<iced_x86::Instruction, IcedError> {
     use Operand::{Immediate, Memory, Reg};
     use iced_x86::Instruction as Iced;
     let (code, [first, second]) = opcodes::choose(inst);
-    match (code, inst.operands) {
+    let mut operands = inst.operands;
+    if inst.opcode == Opcode::Clear {
+        let named = if code == Code::VEX_Vpxor_xmm_xmm_xmmm128 { 3 } else { 2 };
+        operands[..named].fill(inst.operands[0]);
+    }
+    if let Some(selector) = inst.selector.map(i32::from) {
+        match operands {
+            [Reg(to), Reg(left), Reg(right)] => {
+                return Iced::with4(
+                    code,
+                    to.sized(first),
+                    left.sized(first),
+                    right.sized(first),
+                    selector,
+                );
+            }
+            _ => operands[2] = Immediate(selector.into()),
+        }
+    }
+    match (code, operands) {
+        (_, [Reg(to), Reg(left), Reg(right)]) => {
+            Iced::with3(code, to.sized(first), left.sized(second), right.sized(second))
+        }
+        (_, [Reg(to), Reg(left), Memory(right)]) => {
+            Iced::with3(code, to.sized(first), left.sized(second), memory(right))
+        }
         (Code::Cdqe, _) => Ok(Iced::with(code)),
         (Code::Movsb_m8_m8, _) => Iced::with_rep_movsb(64),
         (Code::Movsq_m64_m64, _) => Iced::with_rep_movsq(64),
@@ -116,9 +141,6 @@ fn build(inst: &MachineInst) -> Result<iced_x86::Instruction, IcedError> {
         (Code::Stosq_m64_RAX, _) => Iced::with_rep_stosq(64),
         (_, [Operand::None, ..]) => Ok(Iced::with(code)),
         (_, [Operand::Block(_) | Operand::Function(_), ..]) => Iced::with_branch(code, 0),
-        (_, [Reg(only), ..]) if inst.opcode == Opcode::Clear => {
-            Iced::with2(code, only.sized(first), only.sized(first))
-        }
         (_, [Reg(only), Operand::None, _]) => Iced::with1(code, only.sized(first)),
         (_, [Memory(only), Operand::None, _]) => Iced::with1(code, memory(only)),
         (_, [Reg(to), Reg(from), Immediate(third)]) => {

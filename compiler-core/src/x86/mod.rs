@@ -13,6 +13,7 @@ mod frame;
 mod function;
 mod inst;
 mod jumps;
+mod layout;
 mod lower;
 mod opcodes;
 mod peephole;
@@ -59,6 +60,9 @@ pub fn generate(
         allocate::allocate(&mut machine, settings, trace);
         if machine.ir.in_ssa || settings.is_on(PassId::Regalloc) {
             jumps::skip_empty_blocks(&mut machine);
+        }
+        if settings.is_on(PassId::BlockLayout) {
+            layout::run(&mut machine, trace);
         }
         let frame = frame::build(&mut machine, settings)?;
         if settings.is_on(PassId::Peephole) {

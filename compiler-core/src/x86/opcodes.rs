@@ -4,7 +4,7 @@
 use iced_x86::Code::{self, *};
 
 use super::inst::{Alu, Flag, MachineInst, Opcode, Operand, Shift, Unary};
-use super::registers::{RAX, Size};
+use super::registers::{RAX, Size, xmm};
 
 /// The opcode, and the sizes at which it names the registers among the first two operands.
 pub fn choose(inst: &MachineInst) -> (Code, [Size; 2]) {
@@ -15,6 +15,7 @@ pub fn choose(inst: &MachineInst) -> (Code, [Size; 2]) {
     let code = match inst.opcode {
         Opcode::Mov => return mov(to, from, size),
         Opcode::ZeroExtend => return zero_extension(from, from_size),
+        Opcode::Clear if size == Size::Ymm => return (VEX_Vpxor_xmm_xmm_xmmm128, [Size::Xmm; 2]),
         Opcode::Clear if is_sse(to) => Xorps_xmm_xmmm128,
         Opcode::Clear => return (Xor_rm32_r32, [Size::Dword; 2]),
         Opcode::MoveBits if is_sse(to) => by_width(Movd_xmm_rm32, Movq_xmm_rm64),
@@ -59,7 +60,7 @@ pub fn choose(inst: &MachineInst) -> (Code, [Size; 2]) {
         Opcode::Set(flag) => conditional_forms(flag)[1],
         Opcode::Cmov(flag) => by_width(conditional_forms(flag)[2], conditional_forms(flag)[3]),
         Opcode::Jcc(flag) => conditional_forms(flag)[0],
-        Opcode::Fixed(code, _) => code,
+        Opcode::Fixed(code, _) | Opcode::Vex(code) => code,
         Opcode::RepMovs => by_width(Movsb_m8_m8, Movsq_m64_m64),
         Opcode::RepStos => by_width(Stosb_m8_AL, Stosq_m64_RAX),
         Opcode::Push => Push_r64,
@@ -67,8 +68,10 @@ pub fn choose(inst: &MachineInst) -> (Code, [Size; 2]) {
         Opcode::Leave => Leaveq,
         Opcode::Call { .. } if matches!(to, Operand::Function(_)) => Call_rel32_64,
         Opcode::Call { .. } => Call_rm64,
-        Opcode::Jmp if matches!(to, Operand::Block(_) | Operand::Function(_)) => Jmp_rel32_64,
-        Opcode::Jmp => Jmp_rm64,
+        Opcode::Jmp | Opcode::TailCall { .. } => match to {
+            Operand::Block(_) | Operand::Function(_) => Jmp_rel32_64,
+            _ => Jmp_rm64,
+        },
         Opcode::Ret { .. } => Retnq,
         Opcode::Ud2 => Ud2,
         Opcode::Undefined | Opcode::Cfi(_) => unreachable!("these are not instructions"),
@@ -82,6 +85,15 @@ fn mov(to: Operand, from: Operand, size: Size) -> (Code, [Size; 2]) {
     let sse = |codes: [Code; 3]| codes[wide as usize - Size::Dword as usize];
     let stores = [Mov_rm8_r8, Mov_rm16_r16, Mov_rm32_r32, Mov_rm64_r64];
     let (code, size) = match (to, from) {
+        // The store form has room for a high source register in a shorter prefix.
+        (Operand::Reg(to), Operand::Reg(from))
+            if size == Size::Ymm && to < xmm(8) && from >= xmm(8) =>
+        {
+            (VEX_Vmovaps_ymmm256_ymm, size)
+        }
+        (Operand::Reg(_), Operand::Reg(_)) if size == Size::Ymm => (VEX_Vmovaps_ymm_ymmm256, size),
+        (Operand::Reg(_), _) if size == Size::Ymm => (VEX_Vmovups_ymm_ymmm256, size),
+        _ if size == Size::Ymm => (VEX_Vmovups_ymmm256_ymm, size),
         (Operand::Reg(_), Operand::Reg(_)) if is_sse(to) => (Movaps_xmm_xmmm128, size),
         _ if is_sse(to) => (sse([Movss_xmm_xmmm32, Movsd_xmm_xmmm64, Movups_xmm_xmmm128]), size),
         _ if is_sse(from) => (sse([Movss_xmmm32_xmm, Movsd_xmmm64_xmm, Movups_xmmm128_xmm]), size),

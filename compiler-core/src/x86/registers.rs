@@ -22,7 +22,7 @@ pub const RDI: Reg = Reg(7);
 const R8: Reg = Reg(8);
 const R9: Reg = Reg(9);
 const R10: Reg = Reg(10);
-const R11: Reg = Reg(11);
+pub const R11: Reg = Reg(11);
 const R12: Reg = Reg(12);
 const R13: Reg = Reg(13);
 const R14: Reg = Reg(14);
@@ -67,11 +67,13 @@ pub enum Size {
     Dword,
     Qword,
     Xmm,
+    Ymm,
 }
 
 impl Size {
     pub fn of_bytes(bytes: u32) -> Size {
-        [Size::Byte, Size::Word, Size::Dword, Size::Qword, Size::Xmm][bytes.ilog2() as usize]
+        [Size::Byte, Size::Word, Size::Dword, Size::Qword, Size::Xmm, Size::Ymm]
+            [bytes.ilog2() as usize]
     }
 
     pub fn bytes(self) -> u32 {
@@ -91,6 +93,7 @@ impl Reg {
     /// The part of a real register that has this size.
     pub fn sized(self, size: Size) -> Register {
         match size {
+            Size::Ymm => Register::YMM0 + (self.0 - 16),
             _ if self.is_sse() => Register::XMM0 + (self.0 - 16),
             // iced-x86 lists ah, ch, dh and bh between bl and spl.
             Size::Byte if self.0 >= 4 => Register::SPL + (self.0 - 4),

@@ -144,7 +144,7 @@ pub struct Compile {
     /// -fPASS and -fno-PASS switch a pass; -fverbose-asm adds source lines and names to assembly
     #[arg(short = 'f', value_name = "SWITCH")]
     switches: Vec<String>,
-    /// -masm=intel, -masm=att or -mno-red-zone
+    /// -masm=intel, -masm=att, -mavx2 or -mno-red-zone
     #[arg(short = 'm', value_name = "OPTION")]
     machine: Vec<String>,
     /// Offer values only this many general registers, from 3 to 15

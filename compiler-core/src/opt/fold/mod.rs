@@ -37,6 +37,9 @@ fn simplify(editor: &mut Editor, inst: Inst) -> bool {
     }
     let ty = editor.ty(editor.result(inst));
     let operands: SmallVec<[Value; 3]> = editor.operands(inst).collect();
+    if ty.is_vector() || editor.ty(operands[0]).is_vector() {
+        return false;
+    }
     if operands.iter().all(|&operand| editor.as_constant(operand).is_some()) {
         return evaluate(editor, inst, ty, &operands);
     }
@@ -95,11 +98,13 @@ impl Rules<'_, '_> {
     }
 
     fn make_binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
-        self.editor.insert_binary(self.inst, op, left, right)
+        self.editor.insert(self.inst, Op::Binary(op), self.editor.ty(left), &[left, right])
     }
 
     fn make_with(&mut self, op: BinaryOp, left: Value, constant: i64) -> Value {
-        self.editor.insert_with_constant(self.inst, op, left, constant)
+        let ty = if op == BinaryOp::PtrAdd { Type::I64 } else { self.editor.ty(left) };
+        let constant = self.editor.constant(ty, constant);
+        self.make_binary(op, left, constant)
     }
 
     fn make_compare(&mut self, condition: Condition, left: Value, right: Value) -> Value {

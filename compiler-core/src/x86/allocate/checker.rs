@@ -239,8 +239,7 @@ mod tests {
         let mut sources = SourceMap::default();
         let file = sources.add("", "fun f(a, b) { return a - b - a; }").unwrap();
         let mut module = crate::toy::compile(&sources, file, &mut Diagnostics::default()).unwrap();
-        let optimizer =
-            opt::Settings { level: opt::Level::O0, passes: Default::default(), verify: true };
+        let optimizer = opt::Settings::default();
         let settings = Settings { optimizer, register_limit: None, red_zone: true };
         let mut assembly = Assembly::new(module.symbols, module.data);
         let mut machine = select::select(module.functions.remove(0), &mut assembly, settings);

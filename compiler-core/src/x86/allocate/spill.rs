@@ -117,8 +117,12 @@ pub fn give_home(machine: &mut MachineFunction, group: &[Reg]) {
     let Some(size) = data().map(|it| it.size.bytes()).max() else { return };
     let mut variables = data().filter_map(|it| it.variable.expand());
     let variable = variables.next().filter(|&first| variables.all(|other| other == first)).into();
-    let slot =
-        machine.slots.push(FrameSlotData { size, align: size, variable, kind: SlotKind::Spill });
+    let slot = machine.slots.push(FrameSlotData {
+        size,
+        align: size.min(16),
+        variable,
+        kind: SlotKind::Spill,
+    });
     homeless.iter().for_each(|&reg| machine.registers[reg].home = slot.into());
 }
 

@@ -27,7 +27,11 @@ impl Selector<'_> {
     /// A sum that is needed in a register anyway is not absorbed, which would only keep its parts
     /// alive for longer.
     fn address_parts(&self, pointer: Value) -> Option<[Value; 2]> {
-        let (Op::Binary(BinaryOp::PtrAdd), sum) = self.absorbable(pointer)? else { return None };
+        // A displacement is free even inside a loop.
+        let is_displaced = self.function.in_ssa && self.function.match_offset(pointer).is_some();
+        let definition =
+            if is_displaced { self.function.defined_by(pointer) } else { self.absorbable(pointer) };
+        let (Op::Binary(BinaryOp::PtrAdd), sum) = definition? else { return None };
         self.usage.is_only_an_address(pointer).then(|| self.function.operand_array(sum))
     }
 

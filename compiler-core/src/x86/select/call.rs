@@ -1,13 +1,15 @@
 //! Calls, parameters and results, by the System V convention.
 
+use iced_x86::Code;
+
 use super::{Selector, class_of, register_of, size_of};
 use crate::abi::arguments::{self, Places};
-use crate::ir::{Parameter, Signature, Type, Value};
+use crate::ir::{Inst, Op, Parameter, Signature, Type, Value};
 use crate::x86::assembly::Region;
 use crate::x86::function::{FrameSlot, FrameSlotData, SlotKind};
 use crate::x86::inst::{Address, AddressBase, MachineInst, Opcode, Operand};
 use crate::x86::registers::{
-    Class, GENERAL_ARGUMENTS, GENERAL_RESULTS, RAX, RSP, Reg, RegSet, SSE_ARGUMENTS, Size,
+    Class, GENERAL_ARGUMENTS, GENERAL_RESULTS, R11, RAX, RSP, Reg, RegSet, SSE_ARGUMENTS, Size,
 };
 
 #[derive(Clone, Copy)]
@@ -119,11 +121,45 @@ impl Selector<'_> {
             None => self.register(callee).into(),
         };
         let arguments = self.pass_arguments(signature);
+        self.leave_avx();
+        if self.is_tail_call(call) {
+            // No argument is passed in r11, and the epilogue does not restore it.
+            let target = target.reg().map_or(target, |pointer| {
+                self.emit(Opcode::Mov, Size::Qword, R11, pointer);
+                R11.into()
+            });
+            return self.emit_one(Opcode::TailCall { arguments }, Size::Qword, target);
+        }
         self.emit_one(Opcode::Call { arguments }, Size::Qword, target);
         for (result, reg) in function[call].results().zip(result_registers(&signature.results)) {
             if self.is_demanded[result] || function.is_assignable(result) {
                 self.emit(Opcode::Mov, self.size(result), register_of(result), reg);
             }
+        }
+    }
+
+    fn is_tail_call(&self, call: Inst) -> bool {
+        let function = self.function;
+        let (Op::Call(signature), true) = (function[call].op, function[call].flags.tail) else {
+            return false;
+        };
+        let mut places = Places::default();
+        let returns_it = |ret: Inst| {
+            function[ret].op == Op::Return
+                && (function.operands(ret).len() == 0
+                    || function.operands(ret).eq(function[call].results()))
+        };
+        function.next_code(call).is_some_and(returns_it)
+            && function.signatures[signature]
+                .parameters
+                .iter()
+                .all(|&it| matches!(next_place(&mut places, it), Place::Register(_)))
+    }
+
+    /// Code that uses plain SSE runs slowly while the upper halves of the registers are in use.
+    fn leave_avx(&mut self) {
+        if self.uses_avx {
+            self.emit_all(Opcode::Vex(Code::VEX_Vzeroupper), [Size::Qword; 2], &[]);
         }
     }
 
@@ -157,10 +193,18 @@ impl Selector<'_> {
 
     pub(super) fn ret(&mut self) {
         let function = self.function;
+        let last = function
+            .insts_backwards(self.current_block())
+            .skip(1)
+            .find(|&it| !function[it].op.is_binding());
+        if last.is_some_and(|last| self.is_tail_call(last)) {
+            return;
+        }
         let registers = || result_registers(&function.signature.results);
         for (value, reg) in function.operands(self.root).zip(registers()) {
             self.move_into(reg, value);
         }
+        self.leave_avx();
         self.emit_all(Opcode::Ret { results: registers().collect() }, [Size::Qword; 2], &[]);
     }
 }

@@ -1,9 +1,6 @@
 //! Jumps and branches, and the way out of SSA form: the phis of a block become copies at the end
 //! of each predecessor, on an edge that was split so that they run only on the way there.
 
-use cranelift_entity::SecondaryMap;
-use smallvec::SmallVec;
-
 use super::compare::Test;
 use super::{Selector, parallel_copy, register_of};
 use crate::analysis::{Dominators, Loops};
@@ -33,16 +30,7 @@ pub fn split_edges(function: &mut Function, loop_exits: bool) {
             }
         }
     }
-    function.layout = place_after(&function.layout, &added);
-}
-
-/// A layout with new blocks put in, each after the old block that it is paired with.
-pub fn place_after(layout: &[Block], added: &[(Block, Block)]) -> Vec<Block> {
-    let mut after: SecondaryMap<Block, SmallVec<[Block; 2]>> = SecondaryMap::new();
-    for &(new, old) in added {
-        after[old].push(new);
-    }
-    layout.iter().flat_map(|&old| [old].into_iter().chain(after[old].iter().copied())).collect()
+    function.place_blocks(&added);
 }
 
 impl Selector<'_> {

@@ -13,8 +13,10 @@ mod convert;
 mod float;
 mod memory;
 mod operand;
+mod packed;
 mod parallel_copy;
 mod switch;
+mod vector;
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
@@ -26,7 +28,7 @@ use super::inst::{MachineInst, Opcode, Operand};
 use super::registers::{Class, PHYSICAL_COUNT, Reg, Size};
 use crate::abi::arguments::STACK_ALIGN;
 use crate::analysis::{Dominators, Frequencies, Loops};
-use crate::ir::{Block, Function, Inst, Op, Origin, Slot, Type, Value};
+use crate::ir::{Block, Function, Inst, Op, Origin, Slot, Type, Value, place_after};
 use crate::opt::PassId;
 use operand::Usage;
 
@@ -51,6 +53,7 @@ pub fn select(
         aligned_slots: FxHashMap::default(),
         extra_blocks: Vec::new(),
         variadic: None,
+        uses_avx: needs_avx(&function),
         root: function.terminator(function.entry()),
         origin: function.span.into(),
         code: Vec::new(),
@@ -62,7 +65,7 @@ pub fn select(
     }
     let Selector { mut machine, extra_blocks, .. } = selector;
     machine.blocks[function.entry()].insts.splice(..0, entry_code);
-    machine.layout = control::place_after(&function.layout, &extra_blocks);
+    machine.layout = place_after(&function.layout, &extra_blocks);
     machine.ir = function;
     machine
 }
@@ -108,9 +111,25 @@ fn empty_machine_function(
         data.successors = function[block].successors[..].into();
         data.frequency = frequencies.of(block);
         data.inner_loop = loops.innermost(block).filter(|&it| !has_inner_loop[it]).into();
+        data.rank = dominators.rank(block);
         data.is_loop_header = loops.is_header(block);
     }
     machine
+}
+
+/// SSE2 has neither 256 bits nor a comparison of 64-bit lanes.
+fn needs_avx(function: &Function) -> bool {
+    let is_beyond_sse2 = |inst: Inst| {
+        let compares = matches!(function[inst].op, Op::Compare(condition) if !condition.is_float());
+        let operands = function.operands(inst).map(|value| function.ty(value));
+        let is_wide = |value| function.ty(value).bytes() == 32;
+        function[inst].results().any(is_wide)
+            || operands
+                .into_iter()
+                .any(|ty| ty.bytes() == 32 || compares && ty.is_vector() && ty.lane() == Type::I64)
+    };
+    function.values.values().any(|value| value.ty.is_vector())
+        && function.all_code().any(is_beyond_sse2)
 }
 
 struct Selector<'a> {
@@ -131,6 +150,7 @@ struct Selector<'a> {
     /// Blocks that the IR does not have, each with the one that it follows.
     extra_blocks: Vec<(Block, Block)>,
     variadic: Option<call::Variadic>,
+    uses_avx: bool,
     /// The IR instruction in hand, and its code so far.
     root: Inst,
     origin: Origin,
@@ -174,6 +194,9 @@ impl Selector<'_> {
             Op::Phi | Op::Bind(..) => {}
             Op::Copy => self.move_into(register_of(function.result(inst)), operand(0)),
             Op::Call(signature) => self.call(&function.signatures[signature]),
+            Op::Store if function.ty(operand(1)).is_vector() => {
+                self.store_vector(operand(0), operand(1))
+            }
             Op::Store => self.store(operand(0), operand(1)),
             Op::CopyMemory | Op::ZeroMemory => self.block_operation(),
             Op::RestoreStack => self.move_into(super::registers::RSP, operand(0)),
@@ -196,6 +219,7 @@ impl Selector<'_> {
         let to =
             if function.is_assignable(result) { self.temporary(ty) } else { register_of(result) };
         match function[inst].op {
+            op if ty.is_vector() || matches!(op, Op::Lanes(_)) => self.vector_computation(inst, to),
             Op::Unary(op) if op.is_float() => self.float_unary(op, to, operand(0)),
             Op::Unary(op) => self.unary(op, to, operand(0)),
             Op::Binary(op) if op.is_float() => self.float_binary(op, to, operand(0), operand(1)),
@@ -252,9 +276,10 @@ fn register_of(value: Value) -> Reg {
 }
 
 fn class_of(ty: Type) -> Class {
-    if ty.is_float() { Class::Sse } else { Class::General }
+    if ty.is_float() || ty.is_vector() { Class::Sse } else { Class::General }
 }
 
+/// A short vector has a whole register all the same.
 fn size_of(ty: Type) -> Size {
-    Size::of_bytes(ty.bytes())
+    Size::of_bytes(ty.bytes()).max(if ty.is_vector() { Size::Xmm } else { Size::Byte })
 }

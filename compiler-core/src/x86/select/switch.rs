@@ -125,9 +125,13 @@ impl Selector<'_> {
     /// A new block, which runs for this share of the times that the switch does.
     fn extra_block(&mut self, share: f32, fill: impl FnOnce(&mut Self, Block)) -> Block {
         let home = &self.machine.blocks[self.current_block()];
-        let (frequency, inner_loop) = (home.frequency * share, home.inner_loop);
-        let block =
-            self.machine.blocks.push(MachineBlock { frequency, inner_loop, ..Default::default() });
+        let (frequency, inner_loop, rank) = (home.frequency * share, home.inner_loop, home.rank);
+        let block = self.machine.blocks.push(MachineBlock {
+            frequency,
+            inner_loop,
+            rank,
+            ..Default::default()
+        });
         self.extra_blocks.push((block, self.current_block()));
         let outer = std::mem::take(&mut self.code);
         fill(self, block);

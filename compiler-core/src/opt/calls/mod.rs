@@ -1,0 +1,7 @@
+//! Passes on calls.
+
+pub mod inline;
+pub mod pure;
+mod splice;
+pub mod tail;
+pub mod unused;

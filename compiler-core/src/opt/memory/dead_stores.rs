@@ -1,0 +1,82 @@
+//! Removes a store that nothing can read: it is overwritten first, its variable is never read at
+//! all, or the function returns and its frame is gone.
+
+use rustc_hash::FxHashSet;
+
+use crate::analysis::{Aliases, Location, Source};
+use crate::ir::{Base, BinaryOp, Block, Inst, Op, ValueKind};
+use crate::opt::editor::Editor;
+
+/// Keeps the work for each instruction within a constant.
+const MAX_PENDING: usize = 24;
+
+pub fn run(editor: &mut Editor) {
+    if editor.attributes.calls_setjmp
+        || !editor
+            .all_code()
+            .any(|inst| editor[inst].op == Op::Store || editor[inst].op == Op::ZeroMemory)
+    {
+        return;
+    }
+    let aliases = Aliases::new(editor, editor.summaries);
+    let read: FxHashSet<Base> = match editor.slots.is_empty() {
+        true => FxHashSet::default(),
+        false => editor.all_code().filter_map(|inst| object_read_by(editor, inst)).collect(),
+    };
+    for block in editor.layout.clone() {
+        sweep(editor, &aliases, &read, block);
+    }
+}
+
+/// An object that is not exposed is only reached by adding to its own address.
+fn object_read_by(editor: &Editor, inst: Inst) -> Option<Base> {
+    let mut address = match editor[inst].op {
+        Op::Load => editor.operand(inst, 0),
+        Op::CopyMemory => editor.operand(inst, 1),
+        _ => return None,
+    };
+    while let Some([base, _]) = editor.match_op(address, Op::Binary(BinaryOp::PtrAdd)) {
+        address = base;
+    }
+    if let ValueKind::Address { base, .. } = editor.kind(address) { Some(base) } else { None }
+}
+
+/// Walks a block backwards, with the later writes that nothing has read from yet.
+fn sweep(editor: &mut Editor, aliases: &Aliases, read: &FxHashSet<Base>, block: Block) {
+    let mut later: Vec<(Location, Inst)> = Vec::new();
+    let mut frame_is_done = editor[editor.terminator(block)].op == Op::Return;
+    for inst in editor.snapshot(block).into_iter().rev() {
+        let written = aliases.written_by(editor, inst).filter(|_| !editor[inst].flags.volatile);
+        let slot = written.and_then(|it| match it.source {
+            Source::Object(slot @ Base::Slot(_)) => Some(slot),
+            _ => None,
+        });
+        if let Some(&(_, overwrite)) =
+            written.and_then(|written| later.iter().find(|(it, _)| it.contains(&written)))
+        {
+            editor.delete(inst, |words| {
+                format!(
+                    "line {} overwrites {} before anything reads it",
+                    words.line(overwrite),
+                    words.place(inst)
+                )
+            });
+        } else if let Some(slot) =
+            slot.filter(|slot| !aliases.is_exposed(*slot) && !read.contains(slot))
+        {
+            editor.delete(inst, |words| format!("nothing ever reads {}", words.object(slot)));
+        } else if let Some(slot) = slot.filter(|_| frame_is_done) {
+            editor.delete(inst, |words| {
+                format!("the function returns before anything reads {}", words.object(slot))
+            });
+        } else {
+            later.extend(
+                written.filter(|_| later.len() < MAX_PENDING).map(|written| (written, inst)),
+            );
+            if editor.behaviour(inst).reads {
+                later.retain(|(location, _)| !aliases.may_read(editor, inst, location));
+                frame_is_done = false;
+            }
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Passes that get values out of memory.
+
+pub mod dead_stores;
+pub mod loads;
+pub mod sroa;
