@@ -3,9 +3,10 @@
 import sys
 
 import compiled
+import size
 import stack_machine
 
-BENCHMARKS = {"toy": compiled.toy, "c": compiled.c, "vm": stack_machine.vm}
+BENCHMARKS = {"toy": compiled.toy, "c": compiled.c, "size": size.size, "vm": stack_machine.vm}
 
 for name in sys.argv[1:] or BENCHMARKS:
     if name not in BENCHMARKS:

@@ -3,6 +3,7 @@
 
 use smallvec::SmallVec;
 
+use super::Level;
 use super::cfg::forget_bindings;
 use super::editor::Editor;
 use crate::ir::{BinaryOp, Block, Effect, Function, Inst, Op, Type, Value};
@@ -70,8 +71,8 @@ impl Choice {
                 )
             });
         }
-        if code.iter().map(|&inst| cost(editor, inst)).sum::<u32>() + choices.len() as u32
-            > MAX_COST
+        let budget = if editor.settings.level == Level::Os { MAX_COST / 3 } else { MAX_COST };
+        if code.iter().map(|&inst| cost(editor, inst)).sum::<u32>() + choices.len() as u32 > budget
         {
             return editor.refuse(branch, |_| {
                 "the branch stays: computing both sides would cost more than it saves".to_owned()

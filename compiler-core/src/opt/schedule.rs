@@ -47,5 +47,6 @@ pub const LOWER: &[Step] = &[
     Step::Run(Cse),
     Step::Run(Licm),
     Step::Run(Dce),
+    Step::Run(Sink),
     Step::Run(TailCalls),
 ];

@@ -272,6 +272,14 @@ passes! {
         levels: FROM_OG,
         run: Some(strength::run),
     }
+    Sink {
+        name: "sink",
+        title: "late steps",
+        summary: "Steps a counter after the last use of its old value, so that both can share a register",
+        elsewhere: ["sink", "machine-sink"],
+        levels: FROM_O1,
+        run: Some(loops::sink::run),
+    }
     TailCalls {
         name: "tail-calls",
         title: "tail calls",

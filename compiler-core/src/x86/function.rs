@@ -5,7 +5,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 
 use super::inst::MachineInst;
-use super::registers::{Class, Reg, Size};
+use super::registers::{Class, Reg, RegSet, Size};
 use crate::analysis::Loop;
 use crate::ir::{self, Block, Symbol, Variable};
 
@@ -99,6 +99,30 @@ impl MachineFunction {
 
     pub fn insts(&self) -> impl Iterator<Item = &MachineInst> {
         self.layout.iter().flat_map(|&block| &self.blocks[block].insts)
+    }
+
+    /// The real registers that are live at the end of each block, after allocation.
+    pub fn live_out(&self) -> SecondaryMap<Block, RegSet> {
+        let mut live_in: SecondaryMap<Block, RegSet> = SecondaryMap::new();
+        let mut kept: SecondaryMap<Block, RegSet> = SecondaryMap::new();
+        for &block in &self.layout {
+            let insts = || self.blocks[block].insts.iter().rev();
+            live_in[block] = insts().fold(RegSet::EMPTY, |live, inst| inst.live_before(live));
+            kept[block] = insts().fold(RegSet::ALL, |kept, inst| kept - inst.written_physical());
+        }
+        let predecessors = self.predecessors();
+        let mut live_out: SecondaryMap<Block, RegSet> = SecondaryMap::new();
+        let mut pending = self.layout.clone();
+        while let Some(block) = pending.pop() {
+            let needed = live_in[block] | (live_out[block] & kept[block]);
+            for &from in &predecessors[block] {
+                if !(needed - live_out[from]).is_empty() {
+                    live_out[from] |= needed;
+                    pending.push(from);
+                }
+            }
+        }
+        live_out
     }
 
     pub fn predecessors(&self) -> SecondaryMap<Block, SmallVec<[Block; 2]>> {

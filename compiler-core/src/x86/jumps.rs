@@ -1,11 +1,15 @@
-//! Takes back the blocks that were put on edges for copies which allocation then made needless.
+//! Takes back the blocks that were put on edges for copies, where allocation has made those
+//! needless or harmless.
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
 use super::function::MachineFunction;
-use super::inst::{Opcode, Operand};
+use super::inst::{MachineInst, Opcode, Operand};
+use super::registers::RegSet;
 use crate::ir::Block;
+use crate::opt::PassId;
+use crate::trace::{Outcome, Remark, Trace};
 
 pub fn skip_empty_blocks(machine: &mut MachineFunction) {
     let mut forwards: SecondaryMap<Block, PackedOption<Block>> = SecondaryMap::new();
@@ -35,4 +39,66 @@ pub fn skip_empty_blocks(machine: &mut MachineFunction) {
     for target in machine.jump_tables.iter_mut().flat_map(|(_, entries)| entries) {
         *target = follow(&forwards, *target);
     }
+}
+
+/// Copies on one edge of a branch can be made before the branch, if the other edge does not need
+/// what they overwrite. That saves a jump, above all on the way round a loop.
+pub fn hoist_edge_copies(machine: &mut MachineFunction, trace: &mut Trace) {
+    let (live_out, predecessors) = (machine.live_out(), machine.predecessors());
+    for branching in machine.layout.clone() {
+        let [first, second] = machine.blocks[branching].successors[..] else { continue };
+        let can_hoist = |&(edge, other): &(Block, Block)| {
+            let (jump, copies) = machine.blocks[edge].insts.split_last()?;
+            let Operand::Block(target) = jump.operands[0] else { return None };
+            let goes_back = machine.blocks[target].rank <= machine.blocks[branching].rank;
+            let is_copy = |it: &MachineInst| {
+                it.opcode == Opcode::Mov && !it.operands.iter().any(|it| it.is_memory())
+            };
+            let is_short = (1..=if goes_back { 4 } else { 1 }).contains(&copies.len())
+                && copies.iter().all(is_copy);
+            let is_alone =
+                predecessors[edge].len() == 1 && predecessors[target].len() > 1 && edge != other;
+            let needed = || {
+                machine.blocks[other]
+                    .insts
+                    .iter()
+                    .rev()
+                    .fold(live_out[other], |live, it| it.live_before(live))
+            };
+            let written =
+                || copies.iter().fold(RegSet::EMPTY, |all, it| all | it.written_physical());
+            (is_short && is_alone && (needed() & written()).is_empty()).then_some(edge)
+        };
+        let Some(edge) = [(first, second), (second, first)].iter().find_map(can_hoist) else {
+            continue;
+        };
+        let block = &machine.blocks[branching];
+        let mut place = block.jumps_start();
+        if !matches!(block.insts[place].opcode, Opcode::Jcc(_)) {
+            continue;
+        }
+        let count = machine.blocks[edge].insts.len() - 1;
+        let copies: Vec<MachineInst> = machine.blocks[edge].insts.drain(..count).collect();
+        let insts = &mut machine.blocks[branching].insts;
+        // The processor fuses a comparison with its branch only if they are neighbours.
+        let is_independent = |test: &MachineInst| {
+            let read = test.live_before(RegSet::EMPTY);
+            test.ends_flags()
+                && test.written_physical().is_empty()
+                && copies.iter().all(|it| (read & it.written_physical()).is_empty())
+        };
+        if insts[..place].last().is_some_and(is_independent) {
+            place -= 1;
+        }
+        trace.remark(|| Remark {
+            pass: PassId::BlockLayout.pass().name,
+            function: machine.ir.name.clone(),
+            origin: copies[0].origin,
+            reason: "these moves do no harm on the other way out, so they are made before the branch, which saves a jump".to_owned(),
+            before: format!("goto {}", machine.ir.label(edge)),
+            outcome: Outcome::Removed,
+        });
+        insts.splice(place..place, copies);
+    }
+    skip_empty_blocks(machine);
 }

@@ -62,6 +62,7 @@ pub fn generate(
             jumps::skip_empty_blocks(&mut machine);
         }
         if settings.is_on(PassId::BlockLayout) {
+            jumps::hoist_edge_copies(&mut machine, trace);
             layout::run(&mut machine, trace);
         }
         let frame = frame::build(&mut machine, settings)?;

@@ -1,8 +1,6 @@
 //! The peephole pass: looks at one or two neighbouring machine instructions at a time, knowing
 //! which registers and flags are still needed after them.
 
-use cranelift_entity::SecondaryMap;
-
 use super::assembly::Assembly;
 use super::function::MachineFunction;
 use super::inst::{Address, AddressBase, Alu, Flag, MachineInst, Opcode, Operand, Shift, Unary};
@@ -37,17 +35,21 @@ pub fn run(
     settings: Settings,
     trace: &mut Trace,
 ) {
-    let live_out = live_out(machine);
+    let live_out = machine.live_out();
     let for_size = settings.optimizer.level == Level::Os;
     let mut printer = trace.is_recording().then(|| AssemblyPrinter::new(assembly, Syntax::Att));
-    for &block in &machine.layout {
+    for (position, &block) in machine.layout.iter().enumerate() {
+        let bare_return = bare_return(machine, block, machine.layout.get(position + 1));
         let mut pending = std::mem::take(&mut machine.blocks[block].insts);
         let mut backwards = Vec::with_capacity(pending.len());
         let mut after = After { registers: live_out[block], flags: FlagUse::None };
         while let Some(inst) = pending.pop() {
             let by_pair = pending.last().and_then(|first| pair(first, &inst, after, for_size));
             let first = by_pair.and_then(|_| pending.pop());
-            let Some((better, reason)) = by_pair.or_else(|| single(&inst, after, for_size)) else {
+            let Some((better, reason)) = by_pair
+                .or_else(|| single(&inst, after, for_size))
+                .or(bare_return.filter(|_| inst.opcode == Opcode::Jmp))
+            else {
                 after = step_back(&inst, after);
                 backwards.push(inst);
                 continue;
@@ -69,6 +71,22 @@ pub fn run(
         }
         backwards.reverse();
         machine.blocks[block].insts = backwards;
+    }
+}
+
+/// A jump to a block that only returns.
+fn bare_return(machine: &MachineFunction, block: Block, next: Option<&Block>) -> Found {
+    let insts = &machine.blocks[block].insts;
+    let goes_to_next =
+        |inst: &MachineInst| next.is_some_and(|&next| inst.operands[0] == next.into());
+    let Operand::Block(target) = insts.last()?.operands[0] else { return None };
+    match machine.blocks[target].insts[..] {
+        // Lowering drops or turns round a jump where the next block is a target.
+        _ if insts.iter().rev().take(2).any(goes_to_next) => None,
+        [ret] if matches!(ret.opcode, Opcode::Ret { .. }) => {
+            Some((ret, "returning here saves the jump"))
+        }
+        _ => None,
     }
 }
 
@@ -125,9 +143,15 @@ fn pair(first: &MachineInst, second: &MachineInst, after: After, for_size: bool)
             Some((*first, "the second move puts back what is there already"))
         }
         (Opcode::Mov, Opcode::Mov) if is_same_size => through_dead_register(first, second, after),
-        (Opcode::Mov, _) if after.flags == FlagUse::None && is_same_size => {
+        (Opcode::Mov, _)
+            if after.flags == FlagUse::None
+                && is_same_size
+                && second.written() == to.reg()
+                && second.role(0).reads() =>
+        {
             as_lea(first, second, for_size)
         }
+        (Opcode::Mov, _) => reading_the_original(first, second, after),
         (Opcode::Alu(Alu::Add | Alu::Sub | Alu::And | Alu::Or | Alu::Xor), Opcode::Test)
             if is_same_size
                 && second.operands[..2] == [to, to]
@@ -149,6 +173,25 @@ fn through_dead_register(first: &MachineInst, second: &MachineInst, after: After
     let direct = MachineInst { operands, names: [second.names[0], first.names[1]], ..*first };
     (operands[0] != operands[1])
         .then_some((direct, "the value can go straight to where it is needed"))
+}
+
+/// A copy that only the next instruction reads.
+fn reading_the_original(copy: &MachineInst, inst: &MachineInst, after: After) -> Found {
+    let (to, from) = copy.as_copy().filter(|&(to, from)| to != RSP && from != RSP)?;
+    let is_free_to_choose = inst.implicit_registers().0.is_empty()
+        && !matches!(inst.opcode, Opcode::Shift(_) | Opcode::Cfi(_));
+    let is_read_only_here = inst.live_before(RegSet::EMPTY).contains(to)
+        && inst.written() != Some(to)
+        && !after.registers.contains(to);
+    // A narrow copy may have been made for its clear upper half, unless it is read as narrowly.
+    let is_whole = copy.sizes[0] == Size::Qword
+        || inst.sizes[1] <= copy.sizes[0]
+            && inst.sizes[0] <= copy.sizes[0]
+            && (inst.opcode == Opcode::Lea || !inst.operands.iter().any(|it| it.is_memory()));
+    let mut direct = *inst;
+    direct.map_registers(|reg| if reg == to { from } else { reg });
+    (is_free_to_choose && is_read_only_here && is_whole)
+        .then_some((direct, "the instruction can read the original, so the copy is not needed"))
 }
 
 /// A copy and an addition or small shift.
@@ -185,28 +228,4 @@ fn step_back(inst: &MachineInst, after: After) -> After {
         _ => after.flags,
     };
     After { registers: inst.live_before(after.registers), flags }
-}
-
-/// The real registers that are live at the end of each block.
-fn live_out(machine: &MachineFunction) -> SecondaryMap<Block, RegSet> {
-    let mut live_in: SecondaryMap<Block, RegSet> = SecondaryMap::new();
-    let mut kept: SecondaryMap<Block, RegSet> = SecondaryMap::new();
-    for &block in &machine.layout {
-        let insts = || machine.blocks[block].insts.iter().rev();
-        live_in[block] = insts().fold(RegSet::EMPTY, |live, inst| inst.live_before(live));
-        kept[block] = insts().fold(RegSet::ALL, |kept, inst| kept - inst.written_physical());
-    }
-    let predecessors = machine.predecessors();
-    let mut live_out: SecondaryMap<Block, RegSet> = SecondaryMap::new();
-    let mut pending = machine.layout.clone();
-    while let Some(block) = pending.pop() {
-        let needed = live_in[block] | (live_out[block] & kept[block]);
-        for &from in &predecessors[block] {
-            if !(needed - live_out[from]).is_empty() {
-                live_out[from] |= needed;
-                pending.push(from);
-            }
-        }
-    }
-    live_out
 }

@@ -8,6 +8,7 @@ mod emulator;
 mod golden;
 mod headers;
 mod playground;
+mod random_loops;
 mod random_toy;
 mod scalar_passes;
 mod support;

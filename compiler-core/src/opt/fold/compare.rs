@@ -69,16 +69,60 @@ impl Rules<'_, '_> {
                 let law = "the difference is 0 just when the two are equal";
                 Some((self.make_compare(condition, left, right), law))
             }
-            (Op::Binary(op @ (BinaryOp::Rem | BinaryOp::URem)), 0) => {
-                let (dividend, divisor) = self.editor.match_constant(left, op)?;
-                (divisor > 1 && divisor.count_ones() == 1).then(|| {
-                    let low_bits = self.make_with(BinaryOp::And, dividend, divisor - 1);
-                    let law = "a multiple of a power of two has its low bits 0, whatever its sign";
-                    (self.make_compare_with(condition, low_bits, 0), law)
-                })
+            (_, 0) => {
+                let (low_bits, law) = self.low_bits_of_dividend(left)?;
+                Some((self.make_compare_with(condition, low_bits, 0), law))
             }
             _ => None,
         }
+    }
+
+    /// For a remainder by a power of two: a cheaper value that is 0 just when it is.
+    pub(super) fn low_bits_of_dividend(&mut self, remainder: Value) -> Found {
+        let parts = |op| self.editor.match_constant(remainder, op);
+        let (dividend, divisor) = parts(BinaryOp::Rem).or_else(|| parts(BinaryOp::URem))?;
+        let law = "a multiple of a power of two has its low bits 0, whatever its sign";
+        (divisor > 1 && divisor.count_ones() == 1)
+            .then(|| (self.make_with(BinaryOp::And, dividend, divisor - 1), law))
+    }
+
+    /// `x >= low && x <= high`, where the second is chosen only if the first holds.
+    fn range_test(&mut self, first: Value, second: Value) -> Found {
+        let bound = |truth| {
+            let (Op::Compare(condition), inst) = self.editor.defined_by(truth)? else {
+                return None;
+            };
+            let [tested, limit] = self.editor.operand_array(inst);
+            let limit = self.editor.as_constant(limit).filter(|&it| i32::try_from(it).is_ok())?;
+            let (is_low, limit) = match condition {
+                Ge => (true, limit),
+                Gt => (true, limit + 1),
+                Le => (false, limit),
+                Lt => (false, limit - 1),
+                _ => return None,
+            };
+            Some((tested, is_low, limit))
+        };
+        let ((tested, true, low), (same, false, high)) = (bound(first)?, bound(second)?) else {
+            return None;
+        };
+        let ty = self.editor.ty(tested);
+        if tested != same
+            || low > high
+            || !ty.is_integer()
+            || ty.wrap(low) != low
+            || ty.wrap(high) != high
+        {
+            return None;
+        }
+        let word = if ty.is_word() {
+            tested
+        } else {
+            self.editor.insert(self.inst, Op::Convert(Conversion::SignExtend), Type::I32, &[tested])
+        };
+        let distance = self.make_with(BinaryOp::Sub, word, low);
+        let law = "as an unsigned number, a value below the range is far above it, so one comparison tests both ends";
+        Some((self.make_compare_with(ULe, distance, high - low), law))
     }
 
     /// `x + a < b` is `x < b - a`. A loop's stepped counter is left alone: it is needed anyway,
@@ -150,6 +194,9 @@ impl Rules<'_, '_> {
         }
         if first == second {
             return Some((first, "both choices are the same"));
+        }
+        if self.editor.as_constant(second) == Some(0) && self.editor.as_constant(first).is_none() {
+            return self.range_test(condition, first);
         }
         let test = match (self.editor.as_constant(first)?, self.editor.as_constant(second)?) {
             _ if !self.ty.is_integer() => return None,

@@ -32,6 +32,9 @@ fn simplify(editor: &mut Editor, inst: Inst) -> bool {
         });
         return true;
     }
+    if matches!(op, Op::Branch | Op::Select) && simplify_condition(editor, inst) {
+        return true;
+    }
     if !op.is_expression() {
         return false;
     }
@@ -55,6 +58,20 @@ fn simplify(editor: &mut Editor, inst: Inst) -> bool {
     };
     let Some((value, law)) = found else { return false };
     editor.finish_with(inst, value, |words| words.given_operands(inst, "and", law));
+    true
+}
+
+/// Only whether a condition is 0 matters.
+fn simplify_condition(editor: &mut Editor, inst: Inst) -> bool {
+    let condition = editor.operand(inst, 0);
+    let mut rules = Rules { ty: editor.ty(condition), editor, inst };
+    let widened = rules.extension_of(condition).filter(|_| !rules.ty.is_vector());
+    let found =
+        widened.map(|(_, narrow)| (narrow, "widening a value does not change whether it is 0"));
+    let Some((simpler, law)) = found.or_else(|| rules.low_bits_of_dividend(condition)) else {
+        return false;
+    };
+    editor.change(inst, |_| law.to_owned(), |function| function.set_operand(inst, 0, simpler));
     true
 }
 

@@ -7,6 +7,7 @@ pub mod licm;
 pub mod promote;
 pub mod reduce;
 pub mod rotate;
+pub mod sink;
 pub mod unroll;
 pub mod vectorize;
 

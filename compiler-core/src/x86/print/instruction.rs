@@ -1,8 +1,8 @@
 //! One instruction as text, by iced-x86's formatters, set up to write what gcc would.
 
 use iced_x86::{
-    Code, FlowControl, Formatter, GasFormatter, IntelFormatter, MemorySizeOptions, NumberBase,
-    OpKind, SymbolResolver, SymbolResult,
+    Code, ConditionCode, FlowControl, Formatter, GasFormatter, IntelFormatter, MemorySizeOptions,
+    NumberBase, OpKind, SymbolResolver, SymbolResult,
 };
 
 use super::{AssemblyPrinter, Syntax};
@@ -54,7 +54,9 @@ impl AssemblyPrinter<'_> {
     pub fn instruction(&mut self, instruction: &Instruction) -> String {
         let code = &instruction.code;
         // gcc writes no size on these, nor the implied operands of a string instruction.
-        let is_bare = code.flow_control() != FlowControl::Next || code.code() == Code::Leaveq;
+        let is_bare = code.flow_control() != FlowControl::Next
+            || code.code() == Code::Leaveq
+            || code.condition_code() != ConditionCode::None;
         self.formatter.options_mut().set_gas_show_mnemonic_size_suffix(!is_bare);
         let mut text = String::new();
         if code.is_string_instruction() {
