@@ -12,13 +12,7 @@ import { SourcePane } from "./editor/SourcePane";
 import { Run } from "./run/Run";
 import { RunView } from "./run/RunView";
 import { EXAMPLES, isRecognizable } from "./saved/examples";
-import {
-  DEFAULT_SETTINGS,
-  type Settings,
-  settingsFor,
-  useSettings,
-  type View,
-} from "./saved/settings";
+import { type Settings, settingsFor, useSettings, type View } from "./saved/settings";
 import { fromExample, type Opened, useDocument } from "./saved/useDocument";
 import { Choice } from "./shell/Choice";
 import { Header } from "./shell/Header";
@@ -29,7 +23,7 @@ import { classes } from "./shell/text";
 interface Props {
   catalog: Catalog;
   first: Opened;
-  saved: Settings | undefined;
+  saved: Settings;
 }
 
 const VIEWS: [View, string][] = [
@@ -38,7 +32,7 @@ const VIEWS: [View, string][] = [
 ];
 
 export function App({ catalog, first, saved }: Props) {
-  const [settings, changeSettings] = useSettings(saved ?? DEFAULT_SETTINGS);
+  const [settings, changeSettings] = useSettings(saved);
   const { current, saveState, open, edit } = useDocument(first);
   const { source, example } = current;
   const { view, columns, runColumn } = settings;

@@ -2,7 +2,8 @@ import { registerSW } from "virtual:pwa-register";
 import { createRoot } from "react-dom/client";
 import { App } from "./App";
 import { ask } from "./core/client";
-import { loadSettings } from "./saved/settings";
+import { tab } from "./saved/drafts";
+import { loadSettings, settingsFor } from "./saved/settings";
 import { firstDocument } from "./saved/useDocument";
 import "./styles/base.css";
 import "./styles/shell.css";
@@ -13,10 +14,19 @@ import "./styles/run.css";
 
 registerSW({ immediate: true });
 
+async function start() {
+  const [catalog, first, saved] = await Promise.all([
+    ask((core) => core.catalog()),
+    firstDocument(),
+    loadSettings(),
+  ]);
+  // An example's hint speaks of its own levels. After a reload the reader's choice stands.
+  const settings =
+    first.example && tab.open !== first.example.id ? settingsFor(first.example, saved) : saved;
+  return <App catalog={catalog} first={first} saved={settings} />;
+}
+
 const root = createRoot(document.getElementById("root") ?? document.body);
-Promise.all([ask((core) => core.catalog()), firstDocument(), loadSettings()]).then(
-  ([catalog, first, settings]) =>
-    root.render(<App catalog={catalog} first={first} saved={settings} />),
-  (error) =>
-    root.render(<p className="notice">The compiler could not be loaded. {String(error)}</p>),
-);
+start()
+  .catch((error) => <p className="notice">The compiler could not be loaded. {String(error)}</p>)
+  .then((page) => root.render(page));

@@ -8,6 +8,7 @@ test("a column shows stack bytecode or LLVM IR, linked to the source", async ({
   await playground.write("fun mix(b, c, d) {\na = b + c * d;\nreturn a;\n}\nprint(mix(1, 2, 3));");
   await playground.column(1).getByLabel("Target").selectOption("bytecode");
   await playground.column(2).getByLabel("Target").selectOption("llvm");
+  await playground.column(2).getByLabel("Optimization level").selectOption("Og");
   const multiplication = playground.column(2).getByRole("option", { name: /= mul i64/ });
   await multiplication.click();
   const line = page.locator(".cm-activeLine");

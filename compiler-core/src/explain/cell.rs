@@ -13,7 +13,7 @@ use crate::runtime::library::RUBBISH;
 #[cfg_attr(test, derive(ts_rs::TS), ts(export))]
 pub struct Cell {
     pub hex: String,
-    /// The same bits as a signed number, or what they point at.
+    /// The same bits as a signed number, as text, or what they point at.
     pub reading: String,
     pub changed: bool,
 }
@@ -27,11 +27,21 @@ impl Cell {
             _ if size < 8 => signed.to_string(),
             RUBBISH => "clobbered".to_owned(),
             _ if let Some(target) = pointee(bits, image) => format!("→ {target}"),
+            _ if let Some(text) = as_text(bits) => format!("\"{text}\""),
             0xf000_0000..=0xffff_ffff => format!("{} in 32 bits", bits as i32),
             _ => signed.to_string(),
         };
         Cell { hex: format!("{bits:#x}"), reading, changed }
     }
+}
+
+/// Few numbers look like this many letters and digits by chance.
+fn as_text(bits: u64) -> Option<String> {
+    const LEAST_CHARACTERS: usize = 6;
+    let bytes = bits.to_le_bytes();
+    let text = str::from_utf8(&bytes).ok()?.trim_end_matches('\0');
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b" ,.!?".contains(&byte);
+    (text.len() >= LEAST_CHARACTERS && text.bytes().all(is_plain)).then(|| text.to_owned())
 }
 
 fn pointee(address: u64, image: &Image) -> Option<String> {

@@ -245,7 +245,7 @@ fn gaps(gap: Range<u64>, site: Option<Site>, room: Range<u64>) -> Vec<Extent> {
     };
     let outgoing = frame.items.iter().find(|item| item.kind == FrameItemKind::OutgoingArguments);
     let outgoing = outgoing.map_or(0, |item| u64::from(item.size));
-    let fixed_end = room.end - u64::from(frame.depth) + outgoing;
+    let fixed_end = room.end.saturating_sub(frame.depth.into()) + outgoing;
     let arguments_end = fixed_end.min(room.start + outgoing);
     let within = |range: Range<u64>| range.start.max(gap.start)..range.end.min(gap.end);
     vec![

@@ -129,7 +129,7 @@ fn frames_tile_the_stack_down_to_rsp_at_every_step() {
 
 #[test]
 fn a_smashed_return_address_is_blamed_on_the_ret_with_its_frame_intact() {
-    let document = c("void smash(long *at) { at[2] = 0x4141; }\n\
+    let document = c("void smash(long *at) { at[2] = 0x414243444546; }\n\
                       void victim(void) { long cell;\nsmash(&cell);\n}\n\
                       int main(void) { victim(); }");
     let last = moments(&document, Level::O0).pop().unwrap();
@@ -137,7 +137,7 @@ fn a_smashed_return_address_is_blamed_on_the_ret_with_its_frame_intact() {
     assert_eq!(last.line, Some(4));
     let frame = last.stack.last().unwrap();
     assert_eq!(frame.function, "victim");
-    assert_eq!(frame.slots[0].value.as_ref().unwrap().hex, "0x4141");
+    assert_eq!(frame.slots[0].value.as_ref().unwrap().reading, "\"FEDCBA\"");
 }
 
 #[test]

@@ -41,7 +41,9 @@ export function LineStrip({ build, line }: { build: Build; line: number }) {
               {numbered(decisions).map(([key, decision]) => (
                 <DecisionItem key={key} decision={decision} />
               ))}
-              {note && <li className="note">{note}</li>}
+              {(note || decisions.length === 0) && (
+                <li className="note">{note ?? "No remarks."}</li>
+              )}
             </ul>
           </div>
         ))}

@@ -11,14 +11,10 @@ interface Props {
 }
 
 export function Console({ passages, isWaiting, onInput }: Props) {
-  const scroller = useRef<HTMLElement>(null);
-  useEffect(() => {
-    if (passages.length > 0) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
-  }, [passages]);
   return (
     <div className="pane console">
       <h2 className="bar">Console</h2>
-      <Scroller label="Console" ref={scroller}>
+      <Scroller label="Console" end={passages}>
         <pre>
           {numbered(passages).map(([key, { voice, text }]) => (
             <span key={key} className={voice}>
@@ -35,7 +31,10 @@ export function Console({ passages, isWaiting, onInput }: Props) {
 function InputLine({ onInput }: Pick<Props, "onInput">) {
   const field = useRef<HTMLTextAreaElement>(null);
   const [text, setText] = useState("");
-  useEffect(() => field.current?.focus(), []);
+  useEffect(() => {
+    // In a narrow view the console comes to the front with the next frame.
+    requestAnimationFrame(() => field.current?.focus());
+  }, []);
 
   function send() {
     setText("");

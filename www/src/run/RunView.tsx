@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import type { Catalog } from "../core/types/Catalog";
 import type { Column } from "../core/types/Column";
 import { LevelSelect, SwitchButtons } from "../listing/controls";
@@ -29,16 +29,18 @@ const PANES: [Pane, string][] = [
 ];
 
 export function RunView({ catalog, run, snapshot, column, line, onColumn, onLine }: Props) {
-  // Only a phone shows them one at a time.
+  // Only a narrow view shows them one at a time.
   const [pane, setPane] = useState<Pane>("console");
   const { listing, moment } = snapshot;
   const isWaiting = moment?.state.kind === "waiting";
-  const shownPane = isWaiting ? "console" : pane;
+  useEffect(() => {
+    if (isWaiting) setPane("console");
+  }, [isWaiting]);
   return (
     <div className="run">
       <RunControls run={run} snapshot={snapshot} />
       {listing && moment && (
-        <div className="machine output" data-pane={shownPane}>
+        <div className="machine output" data-pane={pane}>
           <section className="code" aria-label="Code">
             <div className="bar">
               <LevelSelect levels={catalog.levels} column={column} onChange={onColumn} />
@@ -56,7 +58,7 @@ export function RunView({ catalog, run, snapshot, column, line, onColumn, onLine
             label="Pane"
             className="tabs panes"
             options={PANES}
-            value={shownPane}
+            value={pane}
             onChange={setPane}
           />
           <Registers processor={moment.processor} />

@@ -1,6 +1,6 @@
 // High addresses are at the top, so the stack grows downwards and old rows stay where they are.
 
-import { Fragment, useEffect, useRef } from "react";
+import { Fragment } from "react";
 import type { Slot } from "../core/types/Slot";
 import type { StackFrame } from "../core/types/StackFrame";
 import { Scroller } from "../shell/Scroller";
@@ -8,17 +8,12 @@ import { counted } from "../shell/text";
 import { Value } from "./Value";
 
 export function Stack({ frames }: { frames: StackFrame[] }) {
-  const scroller = useRef<HTMLElement>(null);
-  const end = frames.at(-1)?.slots.at(-1)?.address;
-  useEffect(() => {
-    if (end) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
-  }, [end]);
   return (
     <div className="pane stack">
       <h2 className="bar">
         Stack <small>grows downwards</small>
       </h2>
-      <Scroller label="Stack" ref={scroller}>
+      <Scroller label="Stack" end={frames.at(-1)?.slots.at(-1)?.address}>
         {frames.length === 0 && <p className="notice">No call is in progress.</p>}
         {frames.map((frame) => (
           <Fragment key={frame.depth}>
@@ -47,19 +42,21 @@ function SlotRow({ slot: { address, name, role, value, pointers, inRedZone } }: 
         {address.slice(-4)}
       </td>
       <th scope="row">
-        {name}
-        {pointers.map((pointer) => (
-          <span key={pointer} className="pointer" title={`${pointer} points here`}>
-            {" "}
-            {pointer}
+        <div>
+          <span className="name" title={name}>
+            {name}
           </span>
-        ))}
-        {inRedZone && (
-          <small title="Below rsp, where a function that calls no other may keep 128 bytes">
-            {" "}
-            red zone
-          </small>
-        )}
+          {pointers.map((pointer) => (
+            <span key={pointer} className="pointer" title={`${pointer} points here`}>
+              {pointer}
+            </span>
+          ))}
+          {inRedZone && (
+            <small title="Below rsp, where a function that calls no other may keep 128 bytes">
+              red zone
+            </small>
+          )}
+        </div>
       </th>
       {value ? <Value cell={value} /> : <td />}
     </tr>

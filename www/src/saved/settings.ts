@@ -25,17 +25,17 @@ const column = (level: Level, bytes: boolean): Column => ({
   switches: { bytes, names: true, directives: false, intel: false },
 });
 
-export const DEFAULT_SETTINGS: Settings = {
+const DEFAULT_SETTINGS: Settings = {
   view: "compare",
   columns: [column("O0", true), column("O2", true)],
   runColumn: column("O0", false),
 };
 
-export async function loadSettings(): Promise<Settings | undefined> {
+export async function loadSettings(): Promise<Settings> {
   try {
-    return await get<Settings>(KEY);
+    return (await get<Settings>(KEY)) ?? DEFAULT_SETTINGS;
   } catch {
-    return undefined;
+    return DEFAULT_SETTINGS;
   }
 }
 

@@ -1,6 +1,6 @@
 // The document in the editor: where it came from, and saving each edit to it.
 
-import { useCallback, useRef, useState } from "react";
+import { useCallback, useEffect, useRef, useState } from "react";
 import type { Source } from "../core/types/Source";
 import { type Draft, draftToWrite, listDrafts, saveDraft, tab } from "./drafts";
 import { EXAMPLES, type Example } from "./examples";
@@ -32,10 +32,12 @@ export function useDocument(first: Opened) {
   const [current, setCurrent] = useState({ ...first, key: 0 });
   const [saveState, setSaveState] = useState<SaveState>(first.draftId ? "saved" : "unchanged");
   const draftId = useRef(first.draftId);
+  useEffect(() => {
+    tab.open = current.draftId ?? current.example?.id;
+  }, [current]);
 
   const open = useCallback((opened: Opened) => {
     draftId.current = opened.draftId;
-    tab.open = opened.draftId ?? opened.example?.id;
     setSaveState(opened.draftId ? "saved" : "unchanged");
     setCurrent(({ key }) => ({ ...opened, key: key + 1 }));
   }, []);
@@ -43,7 +45,6 @@ export function useDocument(first: Opened) {
   const edit = useCallback((source: Source) => {
     const id = draftToWrite(draftId.current);
     draftId.current = id;
-    tab.open = id;
     setCurrent((before) => ({ ...before, source, draftId: id }));
     saveDraft(id, source).then(
       () => setSaveState("saved"),

@@ -1,4 +1,4 @@
-import { ChevronDown, FilePlus, SunMoon, Trash2 } from "lucide-react";
+import { ChevronDown, FilePlus, Moon, Trash2 } from "lucide-react";
 import { Fragment, useState } from "react";
 import type { Language } from "../core/types/Language";
 import { LANGUAGES } from "../editor/languages";
@@ -38,7 +38,7 @@ export function Header({ languages, current, theme, onOpen, onTheme }: Props) {
         title="Light or dark"
         onClick={switchTheme}
       >
-        <SunMoon />
+        <Moon />
       </button>
       <Help />
     </header>
@@ -65,7 +65,7 @@ function ExampleMenu({
     >
       {example.title}{" "}
       <small>
-        {example.view === "run" ? "Run" : example.levels.map((level) => `-${level}`).join(" ")}
+        {example.view === "run" ? "Run" : `-${[...new Set(example.levels)].join(" -")}`}
       </small>
     </button>
   );
