@@ -25,7 +25,7 @@ if ! has_wasm_target; then
   has_wasm_target || fail "Rust has no $target target: add it, or put micromamba on PATH"
 fi
 
-# These two run for a second or so, and build several times faster unoptimized.
+# These two run for only seconds, and build several times faster unoptimized.
 PATH=$PATH:$cache/wasm-pack/bin
 has wasm-pack || cargo install --locked --debug --root "$cache/wasm-pack" wasm-pack
 

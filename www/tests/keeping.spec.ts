@@ -40,7 +40,8 @@ test("a second tab does not overwrite a draft", async ({ playground, context }) 
 
 test("a worker that dies is replaced, and the source stays", async ({ playground, page }) => {
   await playground.write("print(111);");
-  await expect(playground.column(1)).toContainText("$111");
+  // The remarks are the last thing asked for, so the crash meets the next compilation.
+  await expect(playground.region("Remarks")).toContainText("print(111);");
   await page.workers()[0]?.evaluate(() => {
     TextDecoder.prototype.decode = () => {
       throw new Error("a crash");

@@ -22,7 +22,8 @@ export function LineStrip({ build, line }: { build: Build; line: number }) {
     }),
     [build, line],
   );
-  const { answer } = useAnswer(question);
+  const { answer, failure } = useAnswer(question);
+  if (failure) return <p className="notice">The compiler failed to report on this line.</p>;
   if (!answer) return null;
   return (
     <section className="strip output" aria-label="Remarks">
