@@ -5,8 +5,8 @@ use cranelift_entity::SecondaryMap;
 
 use super::licm::{LoopFacts, is_valid};
 use super::{code_of, prepare};
-use crate::analysis::{Aliases, Location, Loop, Nest, Overlap};
-use crate::ir::{Block, Inst, Op};
+use crate::analysis::{Aliases, Anchor, Location, Loop, Nest, Overlap};
+use crate::ir::{Base, Block, Inst, Op, Value, ValueKind, VariableKind};
 use crate::opt::editor::Editor;
 use crate::opt::ssa::{self, Originals};
 
@@ -79,7 +79,8 @@ fn promote_in(
             own.iter().any(|&it| editor[it].op == Op::Store && facts.is_sure_to_run(editor, it));
         if is_stored_anyway || is_valid(editor, &location) && !aliases.is_constant(&location) {
             let exits = exits.get_or_insert_with(|| split_exits(editor, nest, id, added));
-            promote(editor, store, &own, facts.preheader, exits);
+            let variable = variable_for(editor, store, &location);
+            promote(editor, store, variable, &own, facts.preheader, exits);
             accesses = others;
             promoted += 1;
         }
@@ -118,11 +119,37 @@ fn split_exits(
     added[first..].iter().map(|&(block, _)| block).collect()
 }
 
-fn promote(editor: &mut Editor, store: Inst, accesses: &[Inst], preheader: Block, exits: &[Block]) {
-    let ([address, value], flags, origin) =
+/// It has the global's own name, if it stands for the whole of one.
+fn variable_for(editor: &mut Editor, store: Inst, location: &Location) -> Value {
+    let (module, ty, span) =
+        (editor.module, editor.ty(editor.operand(store, 1)), editor[store].origin.span);
+    let name = match location.anchor {
+        Anchor::Object(Base::Symbol(symbol))
+            if editor
+                .summaries
+                .of(symbol)
+                .data
+                .is_some_and(|it| module.data[it].size == location.size) =>
+        {
+            module.symbols[symbol].name.split('.').next().filter(|name| !name.is_empty())
+        }
+        _ => None,
+    };
+    let Some(name) = name else { return editor.new_assignable(ty, span) };
+    let variable = editor.new_variable(name, VariableKind::Local, span);
+    editor.new_value(ty, ValueKind::Variable { variable, version: 0 })
+}
+
+fn promote(
+    editor: &mut Editor,
+    store: Inst,
+    variable: Value,
+    accesses: &[Inst],
+    preheader: Block,
+    exits: &[Block],
+) {
+    let ([address], flags, origin) =
         (editor.operand_array(store), editor[store].flags, editor[store].origin);
-    let ty = editor.ty(value);
-    let variable = editor.new_assignable(ty, origin.span);
     for (block, op) in
         [(preheader, Op::Load)].into_iter().chain(exits.iter().map(|&exit| (exit, Op::Store)))
     {
