@@ -1,7 +1,9 @@
 //! Runs the fixtures through `toyc test`: every level, in the emulator and natively from both the
 //! object and the assembly, with the IR verifier and the allocation checker on.
 
-use crate::support::{fixtures, succeed, toyc};
+use std::path::PathBuf;
+
+use crate::support::{fixtures, programs_in, succeed, toyc};
 
 const X86: &str = "--engine=x86,object,asm";
 
@@ -35,4 +37,25 @@ fn toy_benchmarks_at_o1() {
     for name in ["collatz_chain", "fibonacci", "gcd_sum", "prime_count"] {
         check(&format!("bench/{name}.toy"), &["--engine=object", "-O1"]);
     }
+}
+
+#[test]
+fn c_at_every_level() {
+    check("c", &["--engine=x86,object"]);
+    check("c", &["--engine=asm", "-O2", "-masm=intel"]);
+}
+
+#[test]
+fn c_with_the_allocators_pressed() {
+    check("c", &["--engine=x86", "-O2", "--regs=3"]);
+    check("c", &["--engine=x86", "-O0", "-fregalloc"]);
+    check("c", &["--engine=x86", "-O3", "-fno-regalloc"]);
+}
+
+/// The others are twins of the Toy benchmarks, which have no small size.
+#[test]
+fn c_benchmarks_at_their_smallest() {
+    let has_small_size = |program: &PathBuf| program.with_extension("small.out").exists();
+    let programs: Vec<PathBuf> = programs_in("bench").into_iter().filter(has_small_size).collect();
+    succeed(toyc().args(["test", "--verify", "--engine=x86,object"]).args(programs));
 }
