@@ -3,7 +3,7 @@
 PORT ?= 4173
 NPX = cd www && npx --no-install
 
-.PHONY: run site dev cli wasm types test lint test-rust test-browser format packages test-tools
+.PHONY: bench check-mir run site dev cli wasm types test lint test-rust test-browser format packages test-tools
 
 run: site
 	$(NPX) vite preview --port $(PORT)
@@ -19,6 +19,15 @@ dev: wasm types packages
 # The command line, as target/release/toyc.
 cli:
 	cargo build --locked --release
+
+# Looks for the fault in rustc that docs/architecture.md describes.
+check-mir:
+	cargo rustc --locked --release -p toyc --lib -- --emit=mir,link
+	python3 scripts/check-mir.py target/release/deps
+
+# `make bench ONLY="toy size"` runs some of them.
+bench: cli
+	python3 scripts/bench $(ONLY)
 
 wasm:
 	scripts/build-wasm.sh

@@ -2,8 +2,9 @@
 
 use std::fs;
 
-use super::random::{Generator, Type, print, seeds};
+use super::random::{Generator, Type, print};
 use super::{Folder, TOYC, assert_same_lines, fixture};
+use crate::support::seeds;
 
 /// Builds a program in halves, with each half from gcc in turn, and then wholly with toyc.
 fn check_halves(source: &str, expected: Option<&str>, context: &str) {
@@ -35,7 +36,7 @@ fn split_cases_work_with_either_half_from_gcc() {
 
 #[test]
 fn random_signatures_work_in_both_directions() {
-    for seed in seeds() {
+    for seed in seeds(3) {
         let source = program(seed);
         check_halves(&source, None, &format!("seed {seed}:\n{source}"));
     }

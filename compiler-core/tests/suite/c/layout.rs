@@ -1,7 +1,8 @@
 //! Random structs and unions, with bit-fields, packing and alignment, are laid out as gcc does it.
 
-use super::random::{Generator, print, seeds};
+use super::random::{Generator, print};
 use super::{Folder, TOYC, assert_same_lines};
+use crate::support::seeds;
 
 const PRELUDE: &str = r#"
 #include <stdio.h>
@@ -34,7 +35,7 @@ fn program(seed: u64) -> String {
 
 #[test]
 fn random_records_match_gcc() {
-    for seed in seeds() {
+    for seed in seeds(3) {
         let source = program(seed);
         let folder = Folder::with(&[("layout.c", &source)]);
         let expected = folder.build_and_run("gcc", "layout.c");

@@ -32,11 +32,6 @@ pub struct Generator {
     pub alignments: &'static [u32],
 }
 
-/// The seeds to try: a few, unless `TOYC_SEEDS` asks for more.
-pub fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("TOYC_SEEDS").map_or(2, |count| count.parse().unwrap())
-}
-
 impl Generator {
     pub fn new(seed: u64) -> Generator {
         let runner =
