@@ -55,6 +55,11 @@ impl Plan {
                 continue;
             }
             let reduction = Reduction::find(editor, old, phi)?;
+            if reduction.is_product() && editor.ty(phi) == Type::I64 && !editor.settings.avx2 {
+                return Err(Obstacle::Because(
+                    "SSE2 takes three multiplications for two 64-bit products, which gains nothing",
+                ));
+            }
             let node = planner.push(Node::Accumulator, editor.ty(phi));
             planner.known.insert((phi, editor.ty(phi)), node);
             final_values.push(reduction.next);

@@ -53,6 +53,10 @@ impl Reduction {
         }
     }
 
+    pub fn is_product(self) -> bool {
+        self.combiner == Combiner::Arithmetic(BinaryOp::Mul)
+    }
+
     /// Starts the accumulator before the new loop, and gives the scalar result after it.
     pub fn finish(
         self,
