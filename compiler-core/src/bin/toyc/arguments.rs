@@ -128,6 +128,9 @@ pub struct Test {
     /// Run only in these ways
     #[arg(long = "engine", value_name = "A,B", value_delimiter = ',')]
     pub ways: Vec<Way>,
+    /// Run just these passes on the IR, in this order, in place of a level's
+    #[arg(long, value_name = "A,B,C", value_delimiter = ',', value_parser = pass)]
+    pub passes: Option<Vec<PassId>>,
     /// Fail a run that takes longer than this
     #[arg(long, value_name = "SECONDS", default_value_t = 60)]
     pub timeout: u32,

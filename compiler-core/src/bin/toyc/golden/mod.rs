@@ -32,7 +32,7 @@ enum Verdict {
 }
 
 pub fn test(test: &Test) -> Result<u8> {
-    let options = test.compile.options()?;
+    let options = Options { only_passes: test.passes.clone(), ..test.compile.options()? };
     let levels =
         if test.compile.level.is_some() { vec![options.level] } else { Level::ALL.to_vec() };
     let timeout = Duration::from_secs(test.timeout.into());
@@ -146,7 +146,8 @@ impl Suite {
             }
         }
         let mut report: String = failures.iter().map(Failure::describe).collect();
-        if let Some(options) = first_to_fail.filter(|it| it.passes().contains(PassId::Ssa))
+        if let Some(options) =
+            first_to_fail.filter(|it| it.only_passes.is_none() && it.passes().contains(PassId::Ssa))
             && let Some(pass) = self.runner.culprit(&file, &options, case)
         {
             let (level, pass) = (options.level.name(), pass.pass().name);
