@@ -145,6 +145,21 @@ impl<'a> Aliases<'a> {
                 || one.differs_in_type(other))
     }
 
+    /// Whether C's rule on types is all that keeps an access away from a location.
+    pub fn only_type_separates(
+        &self,
+        function: &Function,
+        inst: Inst,
+        location: &Location,
+    ) -> bool {
+        let accessed = self.written_by(function, inst).or_else(|| self.read_by(function, inst));
+        accessed.is_some_and(|accessed| {
+            !self.is_constant(location)
+                && !self.may_share_object(&accessed, location)
+                && self.may_share_object(&Location { strict_type: None, ..accessed }, location)
+        })
+    }
+
     fn are_apart(&self, one: Source, other: Source) -> bool {
         match (one, other) {
             (

@@ -160,7 +160,17 @@ impl<'a> Shape<'a> {
         };
         let is_counter = test.left == phi || test.left == counter.next;
         let is_fixed = test.right.is_none_or(|bound| self.is_invariant(function, bound));
-        (is_counter && is_fixed && counted.must_end(function)).then_some(counted)
+        let ends = counted.must_end(function, true) || self.ends_or_overflows(function, counted);
+        (is_counter && is_fixed && ends).then_some(counted)
+    }
+
+    /// A counter that stepped over the bound of `!=` would go on until it overflowed, as long as
+    /// nothing else can end the loop.
+    fn ends_or_overflows(self, function: &Function, counted: Counted) -> bool {
+        counted.condition == Ne
+            && counted.counter.never_overflows
+            && self.blocks().len() == 1
+            && function.code(self.header).all(|inst| !matches!(function[inst].op, Op::Call(_)))
     }
 
     /// How often the loop goes on past an exit, if that is a constant.
@@ -224,12 +234,17 @@ impl Counted {
         matches!(self.condition, Le | Ge | ULe | UGe)
     }
 
-    fn must_end(self, function: &Function) -> bool {
+    /// Whether the loop could go on for ever, or longer, if overflow were allowed.
+    pub fn rests_on_undefined_behaviour(self, function: &Function) -> bool {
+        !self.must_end(function, false)
+    }
+
+    fn must_end(self, function: &Function, trusts_promises: bool) -> bool {
         let Induction { phi, step, never_overflows, .. } = self.counter;
         let ty = function.ty(phi);
         let goes_up = match self.condition {
             // In C, a pointer that stepped over its bound would leave its array.
-            Ne => return step.abs() == 1 || ty == Type::Ptr,
+            Ne => return step.abs() == 1 || trusts_promises && ty == Type::Ptr,
             Lt | Le | ULt | ULe => true,
             Gt | Ge | UGt | UGe => false,
             _ => return false,
@@ -244,7 +259,8 @@ impl Counted {
             (false, true) => low >= 0,
             (false, false) => low >= overshoot,
         };
-        let is_promised = never_overflows && (self.is_signed() || ty == Type::Ptr);
+        let is_promised =
+            trusts_promises && never_overflows && (self.is_signed() || ty == Type::Ptr);
         goes_up == (step > 0) && (overshoot == 0 || is_promised || has_room)
     }
 

@@ -21,6 +21,6 @@ pub use dominators::{Dominators, verify_with_dominance};
 pub use frequency::Frequencies;
 pub use induction::{Counted, Exit, Induction, Nest, Shape};
 pub use loops::{Loop, LoopData, Loops};
-pub use range::{Range, is_non_negative, range_of};
+pub use range::{Range, is_non_negative, range_if_wrapping, range_of};
 pub use summaries::{Behaviour, Summaries, Summary, symbols_named_in};
 pub use uses::{Users, use_counts};

@@ -32,22 +32,36 @@ pub fn is_non_negative(function: &Function, value: Value) -> bool {
 }
 
 pub fn range_of(function: &Function, value: Value) -> Range {
-    const DEPTH: u32 = 4;
-    bounds(function, value, DEPTH)
+    bounds(function, value, Search { depth: DEPTH, trusts_promises: true })
 }
 
-fn bounds(function: &Function, value: Value, depth: u32) -> Range {
+/// The range that holds even if arithmetic overflows where the language says that it must not.
+/// What follows from [`range_of`] but not from this rests on undefined behaviour.
+pub fn range_if_wrapping(function: &Function, value: Value) -> Range {
+    bounds(function, value, Search { depth: DEPTH, trusts_promises: false })
+}
+
+const DEPTH: u32 = 4;
+
+#[derive(Clone, Copy)]
+struct Search {
+    depth: u32,
+    trusts_promises: bool,
+}
+
+fn bounds(function: &Function, value: Value, search: Search) -> Range {
     if let Some(constant) = function.as_constant(value) {
         return Range { low: constant, high: constant };
     }
-    let definition = function.definition(value).filter(|_| depth > 0);
-    let known = definition.and_then(|inst| of_result(function, inst, depth - 1));
+    let definition = function.definition(value).filter(|_| search.depth > 0);
+    let known = definition
+        .and_then(|inst| of_result(function, inst, Search { depth: search.depth - 1, ..search }));
     known.unwrap_or(Range::whole(function.ty(value)))
 }
 
-fn of_result(function: &Function, inst: Inst, depth: u32) -> Option<Range> {
+fn of_result(function: &Function, inst: Inst, search: Search) -> Option<Range> {
     let ty = function.ty(function.result(inst));
-    let operand = |index| bounds(function, function.operand(inst, index), depth);
+    let operand = |index| bounds(function, function.operand(inst, index), search);
     match function[inst].op {
         Op::Compare(_) => Some(Range::up_to(1)),
         Op::Copy | Op::Convert(Conversion::SignExtend) => Some(operand(0)),
@@ -57,16 +71,17 @@ fn of_result(function: &Function, inst: Inst, depth: u32) -> Option<Range> {
             Some(operand(0)).filter(|range| range.low >= 0).or(Some(Range::up_to(all_ones)))
         }
         Op::Select => Some(operand(1).union(operand(2))),
-        Op::Phi => of_phi(function, inst, depth),
+        Op::Phi => of_phi(function, inst, search),
         Op::Binary(op) if ty.is_word() => {
-            of_binary(op, ty, function[inst].flags.unchecked, operand(0), operand(1))
+            let unchecked = search.trusts_promises && function[inst].flags.unchecked;
+            of_binary(op, ty, unchecked, operand(0), operand(1))
         }
         _ => None,
     }
 }
 
 /// A counter that cannot overflow never goes back past where it started.
-fn of_phi(function: &Function, phi: Inst, depth: u32) -> Option<Range> {
+fn of_phi(function: &Function, phi: Inst, search: Search) -> Option<Range> {
     const MAX_OPERANDS: usize = 3;
     let result = function.result(phi);
     let whole = Range::whole(function.ty(result));
@@ -75,11 +90,13 @@ fn of_phi(function: &Function, phi: Inst, depth: u32) -> Option<Range> {
     }
     let ranges = function.operands(phi).map(|operand| match function.match_offset(operand) {
         // Only the far end: the union with the start gives the near one.
-        Some((base, step)) if base == result && function.is_unchecked(operand) => {
+        Some((base, step))
+            if base == result && search.trusts_promises && function.is_unchecked(operand) =>
+        {
             let end = if step > 0 { whole.high } else { whole.low };
             Range { low: end, high: end }
         }
-        _ => bounds(function, operand, depth.min(2)),
+        _ => bounds(function, operand, Search { depth: search.depth.min(2), ..search }),
     });
     ranges.reduce(Range::union)
 }

@@ -255,7 +255,8 @@ impl<'a> Compiler<'a> {
 
     /// Toy has no `static`, so its functions all stay, for the reader to look at.
     fn optimizer(&self) -> opt::Settings {
-        opt::Settings { drops_functions: self.language == Language::C, ..self.options.optimizer() }
+        let is_c = self.language == Language::C;
+        opt::Settings { drops_functions: is_c, has_unsigned: is_c, ..self.options.optimizer() }
     }
 
     fn run_passes(&mut self, module: &mut Module, passes: &[PassId]) {

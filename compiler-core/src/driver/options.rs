@@ -125,6 +125,7 @@ impl Options {
             passes: self.passes(),
             avx2: self.avx2,
             drops_functions: false,
+            has_unsigned: false,
             verify: self.verify,
         }
     }

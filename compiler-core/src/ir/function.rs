@@ -1,6 +1,7 @@
 //! A function: its blocks, and in each a linked list of instructions.
 
 use std::fmt::{self, Debug, Display};
+use std::num::NonZeroU8;
 use std::ops::Index;
 use std::sync::Arc;
 
@@ -109,11 +110,26 @@ pub struct Origin {
     pub span: Span,
     /// The innermost call that it was inlined through.
     pub inlined: PackedOption<InlinedCall>,
+    pub share: Share,
+}
+
+/// Which runs of its source an instruction stands for, once passes have made several copies of it.
+/// What is found out about one copy need not hold for the source. The default is all runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Share {
+    /// One round of an unrolled loop, counted from 1.
+    pub round: Option<NonZeroU8>,
+    /// The first run of a loop's test, which rotation has put in front of the loop.
+    pub is_first_test: bool,
+    /// The runs that come by some of the paths.
+    pub is_some_paths: bool,
+    /// The rounds that a faster loop ahead of this one leaves.
+    pub is_leftover: bool,
 }
 
 impl From<Span> for Origin {
     fn from(span: Span) -> Self {
-        Origin { span, inlined: None.into() }
+        Origin { span, inlined: None.into(), share: Share::default() }
     }
 }
 
@@ -404,6 +420,13 @@ impl Function {
 
     pub fn set_origin(&mut self, inst: Inst, origin: Origin) {
         self.insts[inst].origin = origin;
+    }
+
+    /// Notes that a block now stands for fewer runs of its source.
+    pub fn narrow_share(&mut self, block: Block, narrow: impl Fn(&mut Share)) {
+        for inst in self.insts(block).collect::<Vec<_>>() {
+            narrow(&mut self.insts[inst].origin.share);
+        }
     }
 
     pub fn move_before(&mut self, place: Inst, inst: Inst) {

@@ -24,7 +24,7 @@ pub use dot::to_dot;
 pub use edges::place_after;
 pub use function::{
     Attributes, Block, BlockData, Function, InlinedCall, InlinedCallData, Inlining, Inst, InstData,
-    Origin, SignatureId, SwitchId, SwitchTable,
+    Origin, Share, SignatureId, SwitchId, SwitchTable,
 };
 pub use listing::{Listing, ListingLine};
 pub use module::{Data, Linkage, Module, Piece, Symbol, SymbolData, SymbolKind, Symbols};

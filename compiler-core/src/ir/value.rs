@@ -102,9 +102,13 @@ impl Function {
         self.values[value].definition.expand().filter(|&inst| self.is_placed(inst))
     }
 
-    /// Where the value was defined, even if that instruction has been removed since.
+    /// The instruction that gave the value, even if it has been removed since.
+    pub fn written_definition(&self, value: Value) -> Option<Inst> {
+        self.values[value].definition.expand()
+    }
+
     pub fn origin_of(&self, value: Value) -> Option<Origin> {
-        self.values[value].definition.map(|inst| self[inst].origin)
+        self.written_definition(value).map(|inst| self[inst].origin)
     }
 
     /// The operation that gives the value, for matching.

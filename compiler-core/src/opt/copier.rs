@@ -28,6 +28,9 @@ impl Copier {
             let operands: Vec<Value> = function.operands(inst).filter(|_| op != Op::Phi).collect();
             let results: Vec<Value> =
                 function[inst].results().map(|it| self.stand_in(function, it)).collect();
+            for (old, &new) in function[inst].results().zip(&results) {
+                function.values[new].is_whole_expression = function.values[old].is_whole_expression;
+            }
             let new = function.new_inst(op, &operands, &results, origin);
             function.set_flags(new, flags);
             function.append(copy, new);
@@ -38,7 +41,7 @@ impl Copier {
     /// A new value that takes the place of `original` wherever its definition is the nearer one.
     pub fn stand_in(&mut self, function: &mut Function, original: Value) -> Value {
         let copy = function.new_value_like(original);
-        function.values[copy].is_whole_expression = function.values[original].is_whole_expression;
+
         let original = self.originals[original].expand().unwrap_or(original);
         self.originals[original] = original.into();
         self.originals[copy] = original.into();

@@ -12,7 +12,12 @@ pub fn run(editor: &mut Editor) {
             // Constants are left to folding, which tells that story better.
             Op::Copy if editor.as_constant(editor.operand(inst, 0)).is_none() => {
                 editor.replace_with(inst, editor.operand(inst, 0), |words| {
-                    format!("{} is only a copy of {}", words.result(inst), words.operand(inst, 0))
+                    match (words.result(inst), words.operand(inst, 0)) {
+                        (copy, original) if copy == original => {
+                            format!("this {copy} is only a copy of another {copy}")
+                        }
+                        (copy, original) => format!("{copy} is only a copy of {original}"),
+                    }
                 });
             }
             _ => {}
@@ -32,7 +37,7 @@ pub fn run(editor: &mut Editor) {
 pub fn remove_if_trivial(editor: &mut Editor, phi: Inst) -> bool {
     let Some(only) = only_operand(editor, phi) else { return false };
     editor.replace_with(phi, only, |words| {
-        format!("{} has the same value on every path to here", words.result(phi))
+        format!("{} needs no phi here: every path brings it from the same place", words.result(phi))
     });
     true
 }

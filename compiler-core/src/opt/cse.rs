@@ -52,10 +52,11 @@ fn reuse(editor: &mut Editor, earlier: Inst, inst: Inst) {
         editor.set_flags(earlier, Default::default());
     }
     editor.replace_with(inst, editor.result(earlier), |words| {
+        let name = words.name(words.function.result(earlier));
         format!(
-            "the same value was computed on line {}, as {}, and its operands have not changed",
+            "the same value was computed on line {}{}, and its operands have not changed",
             words.line(earlier),
-            words.result(earlier)
+            name.map(|name| format!(", as {name}")).unwrap_or_default()
         )
     });
 }

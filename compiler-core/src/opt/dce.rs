@@ -24,7 +24,9 @@ pub fn run(editor: &mut Editor) {
                 )
             }),
             effect if effect.removable_if_unused() => editor.delete(inst, |words| {
-                format!("nothing that is left needs this value of {}", words.result(inst))
+                let is_named = words.name(words.function.result(inst)).is_some();
+                let lead = if is_named { "this value of " } else { "" };
+                format!("nothing that is left needs {lead}{}", words.result(inst))
             }),
             _ => {}
         }

@@ -170,6 +170,8 @@ impl<'a> Editor<'a> {
             module: self.module,
             summaries: self.summaries,
             sources: self.sources,
+            has_unsigned: self.settings.has_unsigned,
+            subject: None,
         }
     }
 
@@ -181,13 +183,15 @@ impl<'a> Editor<'a> {
         outcome: impl FnOnce(&Self) -> Outcome,
     ) {
         self.changed = true;
-        let told = self
-            .is_recording()
-            .then(|| (reason(self.words()), self.printer().inst(inst).to_string()));
+        let told = self.is_recording().then(|| {
+            let words = Words { subject: Some(inst), ..self.words() };
+            (words.scope(), reason(words), self.printer().inst(inst).to_string())
+        });
         edit(self.function);
-        if let Some((reason, before)) = told {
+        if let Some((scope, reason, before)) = told {
             let (outcome, origin) = (outcome(self), self[inst].origin);
             let before = if matches!(outcome, Outcome::Added(_)) { String::new() } else { before };
+            let reason = if scope.is_empty() { reason } else { format!("({scope}) {reason}") };
             let remark = Remark {
                 pass: self.pass,
                 function: self.name.clone(),

@@ -38,6 +38,8 @@ pub struct Settings {
     pub avx2: bool,
     /// A local function may go once no call to it is left, as a `static` one does in C.
     pub drops_functions: bool,
+    /// The language has unsigned types, so a remark cannot take the sign of a constant for granted.
+    pub has_unsigned: bool,
     /// Run the IR verifier after every pass, and panic if it fails. For tests.
     pub verify: bool,
 }

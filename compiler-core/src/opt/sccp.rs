@@ -44,19 +44,19 @@ pub fn run(editor: &mut Editor) {
 }
 
 fn why_constant(words: Words, inst: Inst, constant: Value) -> String {
-    let result = words.function.result(inst);
     if words.function[inst].op == Op::Phi {
-        let (name, constant) = (words.value(result), words.value(constant));
+        let (name, constant) = (words.result(inst), words.value(constant));
         format!("{name} is {constant} on every path that can be taken to here")
     } else {
-        words.given_operands(inst, "so", &words.is_always(result, constant))
+        words.evaluation(inst, constant)
     }
 }
 
 fn fold_branch(editor: &mut Editor, block: Block, taken: Block, cuts: &mut Vec<(Block, String)>) {
     let branch = editor.terminator(block);
     let fact = |words: Words| {
-        let literal = || format!("the condition is the constant {}", words.operand(branch, 0));
+        let literal =
+            || format!("the value tested is {}", words.value(words.function.operand(branch, 0)));
         words.known_operand(branch, 0).unwrap_or_else(literal)
     };
     let verdict = match editor[branch].op {
@@ -65,7 +65,7 @@ fn fold_branch(editor: &mut Editor, block: Block, taken: Block, cuts: &mut Vec<(
         _ => "the same case is always chosen",
     };
     if editor.is_recording() {
-        let words = editor.words();
+        let words = Words { subject: Some(branch), ..editor.words() };
         let cause = format!("at the test on line {}, {}", words.line(branch), fact(words));
         cuts.extend(editor[block].successors.iter().map(|&successor| (successor, cause.clone())));
     }

@@ -6,7 +6,7 @@
 
 use super::Level;
 use super::editor::Editor;
-use crate::analysis::is_non_negative;
+use crate::analysis::{is_non_negative, range_if_wrapping};
 use crate::ir::BinaryOp::{self, *};
 use crate::ir::{Conversion, Inst, Op, Type, UnaryOp, Value};
 
@@ -16,7 +16,19 @@ pub fn run(editor: &mut Editor) {
             && let Some((left, constant)) = editor.match_constant(editor.result(inst), op)
             && let Some((value, why)) = (Reducer { editor, inst }).reduce(op, left, constant)
         {
-            editor.finish_with(inst, value, |words| words.given_operands(inst, "and", &why));
+            editor.finish_with(inst, value, |words| {
+                let assumes = matches!(op, Div | Rem)
+                    && constant > 0
+                    && is_non_negative(words.function, left)
+                    && range_if_wrapping(words.function, left).low < 0;
+                let proviso = if assumes {
+                    "; only a signed overflow, which is undefined behaviour in C, could make the \
+                     dividend negative"
+                } else {
+                    ""
+                };
+                words.given_operands(inst, "and", &why) + proviso
+            });
         }
     }
 }

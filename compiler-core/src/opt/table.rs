@@ -116,7 +116,7 @@ passes! {
         name: "pure-calls",
         title: "unused pure calls",
         summary: "Removes a call that has no effects, if its result is not used",
-        elsewhere: ["pure-const", "function-attrs"],
+        elsewhere: ["pure-const, dce", "function-attrs, adce"],
         levels: FROM_O1,
         run: Some(calls::pure::run),
     }
@@ -140,7 +140,7 @@ passes! {
         name: "sroa",
         title: "structs into scalars",
         summary: "Splits a small variable in memory into parts that can have registers",
-        elsewhere: ["sra", "sroa"],
+        elsewhere: ["esra, sra", "sroa"],
         levels: FROM_O1,
         run: Some(memory::sroa::run),
     }
@@ -164,7 +164,7 @@ passes! {
         name: "inline",
         title: "inlining",
         summary: "Replaces a call with the callee's body",
-        elsewhere: ["inline", "inline"],
+        elsewhere: ["einline, inline", "inline"],
         levels: FROM_O2,
         run: Some(calls::inline::run),
     }
@@ -268,7 +268,7 @@ passes! {
         name: "strength",
         title: "strength reduction",
         summary: "Turns division and multiplication by a constant into cheaper instructions",
-        elsewhere: ["expand", "dagcombine"],
+        elsewhere: ["expand", "DAGCombiner, in x86-isel"],
         levels: FROM_OG,
         run: Some(strength::run),
     }
@@ -308,7 +308,7 @@ passes! {
         name: "omit-frame-pointer",
         title: "frame pointer omission",
         summary: "Addresses the frame from rsp, which frees rbp for values",
-        elsewhere: ["pro_and_epilogue", "prologepilog"],
+        elsewhere: ["ira, pro_and_epilogue", "prologepilog"],
         levels: FROM_OG,
         run: None,
     }

@@ -94,6 +94,11 @@ fn thread_through(editor: &mut Editor, copier: &mut Copier, block: Block) {
             |function| Copier::divert(function, from, block, shortcut),
         );
     }
+    if !shortcuts.is_empty() {
+        for block in shortcuts.into_values().chain([block]) {
+            editor.narrow_share(block, |share| share.is_some_paths = true);
+        }
+    }
 }
 
 /// Runs the block at compile time on the constants that its phis get from one predecessor.

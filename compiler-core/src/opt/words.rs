@@ -1,7 +1,10 @@
 //! Phrases for remarks, in the user's own names.
 
-use crate::analysis::{Location, Source, Summaries};
-use crate::ir::{Base, BinaryOp, Block, Function, Inst, Module, Op, Printer, Value, ValueKind};
+use crate::analysis::{Aliases, Location, Summaries};
+use crate::ir::{
+    Base, BinaryOp, Block, Condition, Function, Inst, Module, Op, Printer, Share, Type, Value,
+    ValueKind,
+};
 use crate::source::SourceMap;
 
 #[derive(Clone, Copy)]
@@ -10,35 +13,82 @@ pub struct Words<'a> {
     pub module: &'a Module,
     pub summaries: &'a Summaries,
     pub sources: &'a SourceMap,
+    pub has_unsigned: bool,
+    /// The instruction that the remark is about.
+    pub subject: Option<Inst>,
 }
 
 impl Words<'_> {
     /// Longer source text is not quoted.
     const MAX_QUOTE: usize = 48;
 
-    /// A variable by its name, a temporary by the expression that it holds if it holds a whole
-    /// one, and anything else as the IR writes it.
+    /// What the user would call a value: a variable by its name, and a temporary by the expression
+    /// that it holds, if it holds a whole one.
+    pub fn name(self, value: Value) -> Option<String> {
+        let function = self.function;
+        let quote = || {
+            let text = self.sources.text(function.origin_of(value)?.span);
+            let is_quotable = function.values[value].is_whole_expression
+                && matches!(function.kind(value), ValueKind::Temporary(_))
+                && (1..=Self::MAX_QUOTE).contains(&text.len())
+                && !text.contains('\n');
+            is_quotable.then_some(text)
+        };
+        function.source_name(value).or_else(quote).map(|name| format!("`{name}`"))
+    }
+
+    /// Any value. One that the user has no name for is called as the IR writes it.
     pub fn value(self, value: Value) -> String {
         let function = self.function;
         let in_ir = Printer::new(&self.module.symbols, function).name(value);
-        if let Some(name) = function.source_name(value) {
-            return format!("`{name}`");
-        }
-        match (function.kind(value), function.origin_of(value)) {
-            (ValueKind::Constant(_), _) => in_ir.to_string(),
-            (ValueKind::Address { base, offset: 0 }, _) => {
+        match function.kind(value) {
+            ValueKind::Constant(bits) if bits < 0 && self.may_be_unsigned(value) => {
+                format!("{in_ir} ({} if unsigned)", function.ty(value).unsigned(bits))
+            }
+            ValueKind::Constant(_) => in_ir.to_string(),
+            ValueKind::Address { base, offset: 0 } => {
                 format!("the address of {}", self.object(base))
             }
-            (ValueKind::Temporary(_), Some(origin))
-                if function.values[value].is_whole_expression
-                    && let text = self.sources.text(origin.span)
-                    && text.len() <= Self::MAX_QUOTE
-                    && !text.contains('\n') =>
-            {
-                format!("`{text}`")
-            }
-            _ => format!("`{in_ir}`"),
+            ValueKind::Address { base, .. } => format!("an address in {}", self.object(base)),
+            ValueKind::Undefined => "a value that was never set".to_owned(),
+            _ => self.name(value).unwrap_or_else(|| format!("the temporary `{in_ir}`")),
         }
+    }
+
+    /// The IR's integers have no sign, but some operations give it away.
+    fn may_be_unsigned(self, value: Value) -> bool {
+        use Condition::{Ge, Gt, Le, Lt};
+        let is_signed = |inst: Inst| match self.function[inst].op {
+            Op::Compare(Lt | Le | Gt | Ge) | Op::Binary(BinaryOp::Div | BinaryOp::Rem) => true,
+            _ => self.function[inst].flags.unchecked,
+        };
+        self.has_unsigned
+            && self.function.ty(value).is_integer()
+            && !self.subject.is_some_and(is_signed)
+    }
+
+    /// Which copy of its source the subject is: "inlined into `main` on line 9, in round 2". It is
+    /// empty if the subject stands for all runs of it.
+    pub fn scope(self) -> String {
+        let Some(subject) = self.subject else { return String::new() };
+        let function = self.function;
+        let origin = function[subject].origin;
+        let calls = std::iter::successors(origin.inlined.expand(), |&call| {
+            function.inlined_calls[call].call.inlined.expand()
+        });
+        let inlined = calls.last().map(|outermost| {
+            let line = self.sources.line(function.inlined_calls[outermost].call.span);
+            format!("inlined into `{}` on line {line}", function.name)
+        });
+        let Share { round, is_first_test, is_some_paths, is_leftover } = origin.share;
+        let parts = [
+            inlined,
+            round.map(|round| format!("in unrolled round {round}")),
+            is_first_test.then(|| "on entering the loop".to_owned()),
+            is_some_paths.then(|| "on some paths".to_owned()),
+            is_leftover.then(|| "for the leftover rounds".to_owned()),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
     }
 
     pub fn object(self, base: Base) -> String {
@@ -59,7 +109,10 @@ impl Words<'_> {
     }
 
     pub fn result(self, inst: Inst) -> String {
-        self.value(self.function.result(inst))
+        let result = self.function.result(inst);
+        let kind =
+            if self.function.ty(result) == Type::Ptr { "address" } else { "intermediate result" };
+        self.name(result).unwrap_or_else(|| format!("this {kind}"))
     }
 
     /// An operand by the name that the user gave it, even if a pass has replaced it since.
@@ -110,9 +163,9 @@ impl Words<'_> {
     /// The memory that a load or store is of: "`n`", "`s->length`" or "what `p` points to".
     pub fn place(self, inst: Inst) -> String {
         let function = self.function;
-        let quoted = function[inst].result().filter(|&it| function.values[it].is_whole_expression);
-        match (self.root_of(inst), quoted.filter(|&it| function.source_name(it).is_none())) {
-            (_, Some(value)) => self.value(value),
+        let temporary = function[inst].result().filter(|&it| function.source_name(it).is_none());
+        match (self.root_of(inst), temporary.and_then(|it| self.name(it))) {
+            (_, Some(quote)) => quote,
             (Some(Ok(object)), _)
                 if function.is_literal(function.operand(inst, 0))
                     && self.is_whole(inst, object) =>
@@ -157,34 +210,68 @@ impl Words<'_> {
         Some(Err(pointer))
     }
 
-    /// Says so if C's rule on types may be what keeps other stores away.
-    pub fn nothing_changes(self, location: &Location) -> String {
-        let by_type = location.strict_type.is_some()
-            && !matches!(location.source, Source::Object(Base::Slot(_)));
-        let proviso =
-            if by_type { " (a store of another type would be undefined behaviour)" } else { "" };
-        format!("nothing can change it{proviso}")
+    /// A clause to add if only C's rule on types keeps one of these accesses from a location.
+    pub fn type_rule(
+        self,
+        aliases: &Aliases,
+        accesses: impl IntoIterator<Item = Inst>,
+        location: &Location,
+    ) -> String {
+        let is_near_miss = |&it: &Inst| aliases.only_type_separates(self.function, it, location);
+        accesses.into_iter().find(is_near_miss).map_or(String::new(), |access| {
+            format!(
+                "; {} is of another type, so for it to touch the same place would be undefined \
+                 behaviour in C",
+                self.action(access)
+            )
+        })
     }
 
-    /// "`big` is always 0 (line 2)", for an operand that has turned out to be a constant.
+    /// "`big` is always 0 (line 2)", for an operand of the user's that has turned out a constant.
     pub fn known_operand(self, inst: Inst, index: usize) -> Option<String> {
         let function = self.function;
         let (written, known) =
             (function.written_operand(inst, index), function.operand(inst, index));
-        function.as_constant(known)?;
-        let line = self.sources.line(function.origin_of(written)?.span);
-        let place = if line == self.line(inst) { String::new() } else { format!(" (line {line})") };
+        function.as_constant(known).and(self.name(written))?;
+        let definition = function.written_definition(written)?;
+        let line = self.line(definition);
+        // A phi stands where paths meet, and not where the value was assigned.
+        let is_elsewhere = line != self.line(inst) && function[definition].op != Op::Phi;
+        let place = if is_elsewhere { format!(" (line {line})") } else { String::new() };
         Some(format!("{}{place}", self.is_always(written, known)))
     }
 
-    /// "`x` is always 3", with "here" unless that holds wherever `x` has a value.
-    pub fn is_always(self, value: Value, constant: Value) -> String {
+    /// "`x` is always 3", with "here" unless that holds wherever `x` has a value, and with neither
+    /// word in one copy out of several.
+    fn is_always(self, value: Value, constant: Value) -> String {
         let function = self.function;
-        let varies = function.variable_of(value).is_some_and(|variable| {
-            function.version_count(variable) > 1 || function.variables[variable].inlined.is_some()
-        });
-        let here = if varies { " here" } else { "" };
-        format!("{} is always {}{here}", self.value(value), self.value(constant))
+        let (name, number) = (self.value(value), self.value(constant));
+        let is_only_version = |variable| {
+            function.version_count(variable) == 1 && function.variables[variable].inlined.is_none()
+        };
+        match function.variable_of(value).is_none_or(is_only_version) {
+            _ if !self.scope().is_empty() => format!("{name} is {number}"),
+            true => format!("{name} is always {number}"),
+            false => format!("{name} is always {number} here"),
+        }
+    }
+
+    /// Why an instruction whose operands are known gives a constant.
+    pub fn evaluation(self, inst: Inst, constant: Value) -> String {
+        let function = self.function;
+        let (result, number) = (function.result(inst), self.value(constant));
+        let is_update = |index| {
+            function.source_name(function.written_operand(inst, index))
+                == function.source_name(result)
+        };
+        let conclusion = match function.source_name(result) {
+            Some(name) if (0..function.operands(inst).len()).any(is_update) => {
+                format!("`{name}` becomes {number}")
+            }
+            _ if self.name(result).is_some() => self.is_always(result, constant),
+            _ => format!("{} comes to {number}", self.result(inst)),
+        };
+        self.given_operands(inst, "so", &conclusion)
     }
 
     /// A conclusion, led up to by what is known about the instruction's operands.

@@ -20,7 +20,9 @@ use super::function::{FrameSlot, MachineFunction, SlotKind};
 use super::inst::{Address, AddressBase, Alu, MachineInst, Opcode, Operand};
 use super::registers::{CALLEE_SAVED, RBP, RSP, Reg, RegSet, Size};
 use crate::ir::{Origin, VariableKind};
+use crate::opt::PassId;
 use crate::source::Diagnostic;
+use crate::trace::{Outcome, Remark, Trace};
 
 const RED_ZONE_BYTES: u64 = 128;
 const MAX_FRAME_BYTES: u64 = 1 << 30;
@@ -91,6 +93,21 @@ pub fn build(machine: &mut MachineFunction, settings: Settings) -> Result<Frame,
     let prologue = layout.prologue(machine.ir.span.into());
     machine.blocks[machine.layout[0]].insts.splice(..0, prologue);
     Ok(frame)
+}
+
+pub fn report_frame_pointer(machine: &MachineFunction, trace: &mut Trace) {
+    let (outcome, reason) = match machine.has_frame_pointer {
+        true => (Outcome::Refused, "rbp stays the frame pointer: the frame grows at run time"),
+        false => (Outcome::Removed, "the frame has a fixed size, so rsp is enough to find it by"),
+    };
+    trace.remark(|| Remark {
+        pass: PassId::OmitFramePointer.pass().name,
+        function: machine.ir.name.clone(),
+        origin: machine.ir.span.into(),
+        reason: reason.to_owned(),
+        before: "rbp as the frame pointer".to_owned(),
+        outcome,
+    });
 }
 
 fn lay_out(machine: &MachineFunction, settings: Settings) -> Option<(Layout, Frame)> {

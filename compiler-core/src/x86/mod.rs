@@ -66,6 +66,9 @@ pub fn generate(
             layout::run(&mut machine, trace);
         }
         let frame = frame::build(&mut machine, settings)?;
+        if settings.is_on(PassId::OmitFramePointer) {
+            frame::report_frame_pointer(&machine, trace);
+        }
         if settings.is_on(PassId::Peephole) {
             peephole::run(&mut machine, &assembly, settings, trace);
         }

@@ -196,7 +196,7 @@ impl Reason {
                 "it is static and this is its only call, so the code does not grow".to_owned()
             }
             Reason::Small { size, limit } => {
-                format!("its size is {size}, and the limit for this call is {limit}")
+                format!("its size in operations is {size}, and the limit for this call is {limit}")
             }
         }
     }

@@ -25,7 +25,7 @@ impl Rules<'_, '_> {
         }
         if let ValueKind::Address { base, offset } = self.editor.kind(base) {
             let address = self.editor.address(base, eval::displace(offset, bytes)?);
-            return Some((address, "the address is known before the program runs"));
+            return Some((address, "the address is at a fixed place in a known object"));
         }
         let (base, earlier) = inner?;
         let law = "two steps by a constant can be taken as one";

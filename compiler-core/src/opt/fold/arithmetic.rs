@@ -2,7 +2,7 @@
 //! wrapping, and keeps every fault of a division.
 
 use super::{CONSTANT_GOES_RIGHT, Found, Rules};
-use crate::analysis::range_of;
+
 use crate::ir::BinaryOp::{self, *};
 use crate::ir::{Op, UnaryOp, Value, eval};
 
@@ -101,9 +101,12 @@ impl Rules<'_, '_> {
             Rem | URem if constant > 0 => constant - 1,
             _ => return None,
         };
-        let range = range_of(self.editor, left);
-        (range.low >= 0 && range.high <= bound)
-            .then_some((left, "the value is small enough already, so this changes nothing"))
+        let laws = [
+            "the value is small enough already, so this changes nothing",
+            "this changes nothing unless there has been a signed overflow, which is undefined \
+             behaviour in C",
+        ];
+        Some((left, self.by_range(left, |range| range.low >= 0 && range.high <= bound, laws)?))
     }
 
     fn cancel(&mut self, op: BinaryOp, left: Value, right: Value) -> Found {
@@ -136,7 +139,7 @@ impl Rules<'_, '_> {
                 let opposite = if op == Add { Sub } else { Add };
                 Some((
                     self.make_binary(opposite, left, positive),
-                    "the negation joins the operator",
+                    "adding a negation is subtracting, and the other way round",
                 ))
             }
             _ => None,

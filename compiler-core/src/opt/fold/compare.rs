@@ -40,18 +40,25 @@ impl Rules<'_, '_> {
         {
             return Some((self.constant((condition == Ne).into()), "no object is at address 0"));
         }
-        let Range { mut low, mut high } = range_of(self.editor, left);
-        if is_unsigned(condition) && low < 0 && high >= 0 {
-            (low, high) = (0, -1);
-        }
-        let at = |bound| eval::compare(condition, ty, bound, constant);
-        let is_decided = match condition {
-            Eq | Ne => !(low..=high).contains(&constant),
-            _ => at(low) == at(high),
+        let answer = |Range { mut low, mut high }| {
+            if is_unsigned(condition) && low < 0 && high >= 0 {
+                (low, high) = (0, -1);
+            }
+            let at = |bound| eval::compare(condition, ty, bound, constant);
+            let is_decided = match condition {
+                Eq | Ne => !(low..=high).contains(&constant),
+                _ => at(low) == at(high),
+            };
+            is_decided.then(|| at(low))
         };
-        let law = "the answer is the same for every value that the left side can have, \
-                   short of undefined behaviour such as a signed overflow in C";
-        is_decided.then(|| (self.constant(at(low).into()), law))
+        let holds = answer(range_of(self.editor, left))?;
+        let laws = [
+            "the answer is the same for every value that the two sides can have",
+            "only a signed overflow could change the answer, and that is undefined behaviour in C, \
+             so the compiler may assume that it does not happen",
+        ];
+        let law = self.by_range(left, |range| answer(range).is_some(), laws)?;
+        Some((self.constant(holds.into()), law))
     }
 
     fn test_for_zero(&mut self, condition: Condition, left: Value, constant: i64) -> Found {

@@ -1,7 +1,7 @@
 //! Rules for conversions that follow one another.
 
 use super::{Found, Rules};
-use crate::analysis::range_of;
+use crate::analysis::Range;
 use crate::ir::Conversion::{self, *};
 use crate::ir::{Op, Type, Value};
 
@@ -27,12 +27,17 @@ impl Rules<'_, '_> {
             }
             (FloatToFloat, FloatToFloat) if from == Type::F32 => return Some((original, UNDONE)),
             (Truncate, SignExtend | ZeroExtend) if from == self.ty => {
-                let (range, narrow) = (range_of(self.editor, original), self.editor.ty(operand));
-                let survives = match outer {
+                let narrow = self.editor.ty(operand);
+                let survives = |range: Range| match outer {
                     SignExtend => range.fits(narrow),
                     _ => range.low >= 0 && range.high as u64 <= narrow.unsigned(-1),
                 };
-                return survives.then_some((original, "the value fits the narrower type"));
+                let laws = [
+                    "the value fits the narrower type",
+                    "the value fits the narrower type, since signed overflow is undefined \
+                     behaviour in C",
+                ];
+                return Some((original, self.by_range(original, survives, laws)?));
             }
             (SignExtend | ZeroExtend, Truncate) if from.bytes() < self.ty.bytes() => inner,
             (SignExtend | ZeroExtend | Truncate, Truncate) => Truncate,

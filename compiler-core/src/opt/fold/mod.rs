@@ -12,6 +12,7 @@ mod convert;
 use smallvec::SmallVec;
 
 use super::editor::Editor;
+use crate::analysis::{Range, range_if_wrapping, range_of};
 use crate::ir::{BinaryOp, Condition, Effect, Flags, Inst, Op, Type, UnaryOp, Value};
 
 pub fn run(editor: &mut Editor) {
@@ -26,9 +27,10 @@ pub fn run(editor: &mut Editor) {
 fn simplify(editor: &mut Editor, inst: Inst) -> bool {
     let op = editor[inst].op;
     if op == Op::Copy && editor.as_constant(editor.operand(inst, 0)).is_some() {
-        let (result, constant) = (editor.result(inst), editor.operand(inst, 0));
+        let constant = editor.operand(inst, 0);
         editor.replace_with(inst, constant, |words| {
-            format!("{}, so its uses get the number itself", words.is_always(result, constant))
+            let (name, number) = (words.result(inst), words.value(constant));
+            format!("{name} is set to {number} here, so whatever reads that gets the number itself")
         });
         return true;
     }
@@ -83,10 +85,8 @@ fn evaluate(editor: &mut Editor, inst: Inst, ty: Type, operands: &[Value]) -> bo
         }
         return false;
     };
-    let (result, constant) = (editor.result(inst), editor.constant(ty, bits));
-    editor.replace_with(inst, constant, |words| {
-        words.given_operands(inst, "so", &words.is_always(result, constant))
-    });
+    let constant = editor.constant(ty, bits);
+    editor.replace_with(inst, constant, |words| words.evaluation(inst, constant));
     true
 }
 
@@ -140,6 +140,19 @@ impl Rules<'_, '_> {
             self.editor.set_flags(inst, Flags { unchecked: promised, ..Flags::default() });
         }
         value
+    }
+
+    /// Whether a fact holds of a value's range, and if so which of two laws to give: the second is
+    /// for a fact that an overflow would break.
+    fn by_range(
+        &self,
+        value: Value,
+        holds: impl Fn(Range) -> bool,
+        [plain, short_of_overflow]: [&'static str; 2],
+    ) -> Option<&'static str> {
+        holds(range_of(self.editor, value)).then(|| {
+            if holds(range_if_wrapping(self.editor, value)) { plain } else { short_of_overflow }
+        })
     }
 
     fn is_unchecked(&self) -> bool {

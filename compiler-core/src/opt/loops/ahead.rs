@@ -41,6 +41,11 @@ impl<'a> SimpleLoop<'a> {
         Ok(SimpleLoop { shape, exit, counted, test: function.terminator(exit.from) })
     }
 
+    /// Has later remarks say that they are about what a faster loop leaves to this one.
+    pub fn note_leftover(self, function: &mut Function) {
+        function.narrow_share(self.shape.header, |share| share.is_leftover = true);
+    }
+
     pub fn phis(self, function: &Function) -> SmallVec<[Value; 4]> {
         function.phis(self.shape.header).map(|phi| function.result(phi)).collect()
     }

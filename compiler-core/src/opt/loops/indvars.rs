@@ -142,7 +142,13 @@ impl<'a> Formulas<'a> {
         let incoming = editor.incoming_values(exit.from, exit.to);
         editor.change(
             place,
-            |_| "the loop is sure to end, has no effects, and computes nothing that is still needed, so it is skipped".to_owned(),
+            |words| {
+                let proviso = match counted.rests_on_undefined_behaviour(words.function) {
+                    true => " (its counter must not overflow, which would be undefined behaviour in C)",
+                    false => "",
+                };
+                format!("the loop is sure to end{proviso}, has no effects, and computes nothing that is still needed, so it is skipped")
+            },
             |function| function.redirect_edge(entry, header, exit.to, &incoming),
         );
     }

@@ -119,7 +119,8 @@ impl<'a> LoopFacts<'a> {
         let place = editor.terminator(self.preheader);
         editor.move_ahead(inst, place, |words| match (op, self.aliases.read_by(words.function, inst)) {
             (_, Some(location)) => {
-                format!("{} is loaded once, before the loop: inside it, {}", words.place(inst), words.nothing_changes(&location))
+                let proviso = words.type_rule(self.aliases, self.writes.iter().copied(), &location);
+                format!("nothing in the loop can change {}, so it is loaded once, before the loop{proviso}", words.place(inst))
             }
             (Op::Call(_), _) => format!("{} gives the same result in every round, so it is called once, before the loop", words.callee(inst)),
             _ => format!("{} is the same in every round, so it is computed once, before the loop", words.result(inst)),

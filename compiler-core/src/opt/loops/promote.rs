@@ -80,7 +80,18 @@ fn promote_in(
         if is_stored_anyway || is_valid(editor, &location) && !aliases.is_constant(&location) {
             let exits = exits.get_or_insert_with(|| split_exits(editor, nest, id, added));
             let variable = variable_for(editor, store, &location);
-            promote(editor, store, variable, &own, facts.preheader, exits);
+            let proviso = editor
+                .is_recording()
+                .then(|| editor.words().type_rule(aliases, others.iter().copied(), &location));
+            promote(
+                editor,
+                store,
+                variable,
+                &own,
+                facts.preheader,
+                exits,
+                &proviso.unwrap_or_default(),
+            );
             accesses = others;
             promoted += 1;
         }
@@ -147,6 +158,7 @@ fn promote(
     accesses: &[Inst],
     preheader: Block,
     exits: &[Block],
+    proviso: &str,
 ) {
     let ([address], flags, origin) =
         (editor.operand_array(store), editor[store].flags, editor[store].origin);
@@ -170,7 +182,7 @@ fn promote(
             inst,
             |words| {
                 format!(
-                    "nothing else in the loop can touch {}, so it is kept in a register",
+                    "nothing else in the loop can touch {}, so it is kept in a register{proviso}",
                     words.place(inst)
                 )
             },

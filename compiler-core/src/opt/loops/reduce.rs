@@ -237,7 +237,12 @@ impl Reducer<'_, '_> {
         for (inst, whole) in [(phi, wide.phi), (stepping, wide.next)] {
             self.editor.change(
                 inst,
-                |words| format!("{} is the low half of its 64-bit twin", words.value(narrow.phi)),
+                |words| {
+                    format!(
+                        "{} is counted in 64 bits now, and the low half of that serves here",
+                        words.value(narrow.phi)
+                    )
+                },
                 |function| function.rewrite(inst, Op::Convert(Conversion::Truncate), &[whole]),
             );
         }

@@ -40,6 +40,7 @@ pub fn run(editor: &mut Editor) {
             "a copy of the test guards the loop, so that the test itself can go at the bottom, which saves a jump in each round"
                 .to_owned()
         });
+        editor.narrow_share(guard, |share| share.is_first_test = true);
     }
     copier.finish(editor);
 }

@@ -2,6 +2,7 @@
 //! then mostly folds away. Any other short loop can do several rounds for each test.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU8;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -61,7 +62,7 @@ fn write_out(editor: &mut Editor, copier: &mut Copier, shape: Shape, exit: Exit,
     let staying =
         *editor[exit.from].successors.iter().find(|&&to| to != exit.to).expect("it is a branch");
     let mut from = shape.entry;
-    for _ in 0..repeats {
+    for round in 0..repeats {
         let copy = |&block: &Block| (block, copier.copy_block(editor, block, shape.entry));
         let copies: FxHashMap<Block, Block> = shape.blocks().iter().map(copy).collect();
         let route = |to| copies.get(&to).copied().filter(|_| to != shape.header).unwrap_or(to);
@@ -72,15 +73,24 @@ fn write_out(editor: &mut Editor, copier: &mut Copier, shape: Shape, exit: Exit,
         editor.jump_instead(copies[&exit.from], route(staying));
         Copier::divert(editor, from, shape.header, copies[&shape.header]);
         from = copies[&shape.latch];
+        copies.values().for_each(|&copy| note_round(editor, copy, round));
     }
     editor.change(
         editor.terminator(exit.from),
         |_| match repeats {
             0 => "this test ends the loop the first time, so it is no loop at all".to_owned(),
-            _ => format!("this test runs {} times at most, so the loop is unrolled: each round is written out, without it", repeats + 1),
+            _ => format!("the loop is unrolled: its test is known to end it by round {}, so each round is written out, without the test", repeats + 1),
         },
         |function| function.jump_instead(exit.from, exit.to),
     );
+    if repeats > 0 {
+        shape.blocks().iter().for_each(|&block| note_round(editor, block, repeats));
+    }
+}
+
+fn note_round(editor: &mut Editor, block: Block, earlier_rounds: u64) {
+    let round = u8::try_from(earlier_rounds + 1).ok().and_then(NonZeroU8::new);
+    editor.narrow_share(block, |share| share.round = round);
 }
 
 pub fn run_partial(editor: &mut Editor) {
@@ -154,4 +164,5 @@ fn repeat_body(editor: &mut Editor, copier: &mut Copier, old: SimpleLoop, factor
     editor.report_inserted(old.test, |_| {
         format!("the body is short, so the loop is unrolled: a new one does {factor} rounds for each test, and the old one finishes any that are left")
     });
+    old.note_leftover(editor);
 }

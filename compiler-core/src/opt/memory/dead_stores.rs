@@ -51,14 +51,19 @@ fn sweep(editor: &mut Editor, aliases: &Aliases, read: &FxHashSet<Base>, block: 
             Source::Object(slot @ Base::Slot(_)) => Some(slot),
             _ => None,
         });
-        if let Some(&(_, overwrite)) =
-            written.and_then(|written| later.iter().find(|(it, _)| it.contains(&written)))
+        if let Some(written) = written
+            && let Some(&(_, overwrite)) = later.iter().find(|(it, _)| it.contains(&written))
         {
             editor.delete(inst, |words| {
+                let function = words.function;
+                let between = std::iter::successors(Some(inst), |&it| function.next(it))
+                    .take_while(|&it| it != overwrite)
+                    .filter(|&it| function[it].op == Op::Load);
                 format!(
-                    "line {} overwrites {} before anything reads it",
+                    "line {} overwrites {} before anything reads it{}",
                     words.line(overwrite),
-                    words.place(inst)
+                    words.place(inst),
+                    words.type_rule(aliases, between, &written)
                 )
             });
         } else if let Some(slot) =

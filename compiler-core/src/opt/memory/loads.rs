@@ -21,6 +21,8 @@ struct Fact {
     inst: Inst,
     /// The write that may have changed it since. Such a fact is kept only to explain a refusal.
     spoiler: Option<Inst>,
+    /// When recording, a write since that only its type keeps away.
+    near_miss: Option<Inst>,
 }
 
 pub fn run(editor: &mut Editor) {
@@ -52,7 +54,10 @@ fn on_entry(
     for &from in earlier {
         facts.retain_mut(|fact| {
             let same = at_end[from].iter().find(|other| other.inst == fact.inst);
-            same.inspect(|other| fact.spoiler = fact.spoiler.or(other.spoiler)).is_some()
+            let Some(other) = same else { return false };
+            fact.spoiler = fact.spoiler.or(other.spoiler);
+            fact.near_miss = fact.near_miss.or(other.near_miss);
+            true
         });
     }
     let mut later = editor[block].predecessors.iter().filter(|from| !is_earlier(from)).peekable();
@@ -94,7 +99,7 @@ fn visit(editor: &mut Editor, aliases: &Aliases, facts: &mut Vec<Fact>, inst: In
         if facts.len() == MAX_FACTS {
             facts.remove(facts.iter().position(|fact| fact.spoiler.is_some()).unwrap_or(0));
         }
-        facts.push(Fact { location, inst, spoiler: None });
+        facts.push(Fact { location, inst, spoiler: None, near_miss: None });
     }
 }
 
@@ -106,6 +111,9 @@ fn spoil(editor: &Editor, aliases: &Aliases, facts: &mut [Fact], write: Inst) {
             None => aliases.may_write(editor, write, &fact.location),
         };
         fact.spoiler = is_hit.then_some(write);
+        if editor.is_recording() && aliases.only_type_separates(editor, write, &fact.location) {
+            fact.near_miss = Some(write);
+        }
     }
 }
 
@@ -125,7 +133,7 @@ fn replace_load(
         });
         return true;
     }
-    let Some(&Fact { inst, spoiler, location: known }) =
+    let Some(&Fact { inst, spoiler, near_miss, location: known }) =
         facts.iter().rfind(|fact| fact.location.contains(location))
     else {
         return false;
@@ -157,10 +165,10 @@ fn replace_load(
     editor.replace_with(load, value, |words| {
         let verb = if words.function[inst].op == Op::Load { "loaded" } else { "stored" };
         format!(
-            "{} was {verb} on line {}, and {}",
+            "{} was {verb} on line {}, and nothing can have changed it since{}",
             words.place(load),
             words.line(inst),
-            words.nothing_changes(location)
+            words.type_rule(aliases, near_miss, location)
         )
     });
     true

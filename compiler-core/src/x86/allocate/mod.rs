@@ -9,6 +9,8 @@ mod naive;
 mod spill;
 mod split;
 
+use std::collections::BTreeSet;
+
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
@@ -54,7 +56,9 @@ fn colour_in_rounds(
     offered: RegSet,
     trace: &mut Trace,
 ) -> Assignment {
+    let mut is_first_try = true;
     loop {
+        let all_fit = std::mem::take(&mut is_first_try);
         let costs = Costs::new(machine);
         let liveness = Liveness::new(machine, &costs);
         let graph = Graph::build(machine, &liveness, &costs);
@@ -68,7 +72,12 @@ fn colour_in_rounds(
         }
         let call_costs = graph.call_costs.clone();
         let groups = match colour::colour(machine, graph, &costs, offered) {
-            Ok(assignment) => return assignment,
+            Ok(assignment) => {
+                if all_fit {
+                    report_all_fit(machine, &assignment, trace);
+                }
+                return assignment;
+            }
             Err(groups) => groups,
         };
         let (saved, spilled): (Vec<_>, Vec<_>) = groups
@@ -89,6 +98,30 @@ fn colour_in_rounds(
         split::around_loops(machine, &fates, &liveness);
         spill::rewrite(machine, &fates);
     }
+}
+
+/// Says where the variables are, when no value had to be spilled.
+fn report_all_fit(machine: &MachineFunction, assignment: &Assignment, trace: &mut Trace) {
+    let place = |(reg, real): (Reg, &PackedOption<Reg>)| {
+        let variable = &machine.ir.variables[machine.registers.get(reg)?.variable.expand()?];
+        let is_users = variable.kind != VariableKind::Synthetic;
+        real.expand()
+            .filter(|_| is_users)
+            .map(|real| format!("{} in {}", variable.name, real.name()))
+    };
+    trace.remark(|| {
+        let places: BTreeSet<String> = assignment.iter().filter_map(place).collect();
+        Remark {
+            pass: PassId::Regalloc.pass().name,
+            function: machine.ir.name.clone(),
+            origin: machine.ir.span.into(),
+            reason: "there are registers enough for all values that are live at once, so none is \
+                     spilled to the stack"
+                .to_owned(),
+            before: String::new(),
+            outcome: Outcome::Added(Vec::from_iter(places).join(", ")),
+        }
+    });
 }
 
 /// One remark for each source variable among the registers, at its first mention.

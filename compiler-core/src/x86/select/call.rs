@@ -200,11 +200,17 @@ impl Selector<'_> {
         if last.is_some_and(|last| self.is_tail_call(last)) {
             return;
         }
+        let first = self.code.len();
         let registers = || result_registers(&function.signature.results);
         for (value, reg) in function.operands(self.root).zip(registers()) {
             self.move_into(reg, value);
         }
         self.leave_avx();
         self.emit_all(Opcode::Ret { results: registers().collect() }, [Size::Qword; 2], &[]);
+        // No line of a Toy program says that it ends with status 0.
+        let span = function[self.root].origin.span;
+        if span.start == span.end {
+            self.code[first..].iter_mut().for_each(|inst| inst.region = Region::Epilogue);
+        }
     }
 }

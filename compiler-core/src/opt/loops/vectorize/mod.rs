@@ -137,6 +137,7 @@ fn write_loop(
         let proviso = if checks.is_empty() { "" } else { ", as long as a check at run time finds that its arrays do not overlap" };
         format!("vectorized: the rounds can run side by side{proviso}, so a new loop does {} at a time, and the old one finishes any that are left", plan.lanes)
     });
+    old.note_leftover(editor);
 }
 
 /// Copies of the old loop's scalar computations, such as addresses, for given values of its phis.
@@ -172,7 +173,7 @@ impl Obstacle {
             Obstacle::Carried(value, verdict) => format!("{} {verdict}", words.value(value)),
             Obstacle::Dependence(earlier, later) => {
                 format!(
-                    "{} meets what {} touched just a few rounds before",
+                    "{} comes to the same place as {} did a round or a few before, so the rounds must run in order",
                     words.action(earlier),
                     words.action(later)
                 )
