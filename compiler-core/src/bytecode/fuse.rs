@@ -8,7 +8,7 @@
 use super::code::{Instruction, Operation};
 use super::link::{Program, Routine};
 use crate::abi::arguments::{Places, STACK_ALIGN};
-use crate::ir::{BinaryOp, Condition, Conversion, Parameter, Signature, Type};
+use crate::ir::{BinaryOp, Condition, Conversion, Parameter, Signature, Type, eval};
 
 /// The cells that an operation can name, from the frame's first. They always exist.
 pub const WINDOW: usize = 1 << u16::BITS;
@@ -31,19 +31,27 @@ pub struct FusedOperation {
     pub destination: u16,
     /// The operation that a jump or a call goes to.
     pub target: u32,
+    /// The position after the next instruction that never falls through.
+    pub horizon: u32,
 }
 
-/// A cell or a constant, in a form that takes no branch to read.
+impl FusedOperation {
+    pub fn end(&self) -> u32 {
+        self.position + u32::from(self.length)
+    }
+}
+
+/// A cell or a constant.
 #[derive(Clone, Copy, Default)]
 pub struct Source {
     pub cell: u16,
-    /// All ones for a cell, whose constant is 0.
-    pub mask: i32,
+    pub is_cell: bool,
     pub constant: i64,
 }
 
 /// The commonest operations are kinds of their own, so that they take one dispatch.
 #[derive(Clone, Copy)]
+#[repr(u8)]
 pub enum Kind {
     Move,
     /// The offset is in `left`.
@@ -66,10 +74,8 @@ pub enum Kind {
     Read(Type),
     Write(Type),
     Jump,
-    JumpIfEqual,
-    JumpIfUnequal,
-    JumpIfLess,
-    JumpIfAtMost,
+    /// Jumps if `left` is less than `right`, equal to it or greater, by bits 0, 1 and 2.
+    JumpIf(u8),
     /// The callee's cells start at `destination`. Its parameters end at `left.cell` and its other
     /// locals at `right.cell`; its frame takes `left.constant` bytes.
     Call,
@@ -96,7 +102,12 @@ pub fn fuse(program: &Program) -> Fused {
             }
         }
     }
-    for operation in &mut fused.operations {
+    let mut horizon = 0;
+    for operation in fused.operations.iter_mut().rev() {
+        if matches!(operation.kind, Kind::Jump | Kind::Call | Kind::Return | Kind::Step) {
+            horizon = operation.end();
+        }
+        operation.horizon = horizon;
         operation.target =
             fused.starts[operation.target as usize].expect("a run starts at a label");
     }
@@ -121,6 +132,7 @@ impl Fuser<'_> {
             right,
             destination: 0,
             target: 0,
+            horizon: 0,
         };
         if self.routine.procedure.cells >= WINDOW {
             return step;
@@ -226,7 +238,7 @@ impl Fuser<'_> {
 }
 
 fn cell(cell: u16) -> Source {
-    Source { cell, mask: -1, constant: 0 }
+    Source { cell, is_cell: true, constant: 0 }
 }
 
 fn arithmetic(op: BinaryOp, ty: Type) -> Kind {
@@ -248,18 +260,14 @@ fn arithmetic(op: BinaryOp, ty: Type) -> Kind {
 }
 
 fn jump_if(condition: Condition, fused: FusedOperation, target: u32) -> Option<FusedOperation> {
-    let kind = match condition {
-        Condition::Eq => Kind::JumpIfEqual,
-        Condition::Ne => Kind::JumpIfUnequal,
-        Condition::Lt => Kind::JumpIfLess,
-        Condition::Le => Kind::JumpIfAtMost,
-        Condition::Gt | Condition::Ge => {
-            let swapped = FusedOperation { left: fused.right, right: fused.left, ..fused };
-            return jump_if(condition.swapped(), swapped, target);
-        }
-        _ => return None,
-    };
-    Some(FusedOperation { kind, target, ..fused })
+    use Condition::{Eq, Ge, Gt, Le, Lt, Ne};
+    let outcome = |bit: u8| u8::from(eval::compare(condition, Type::I64, bit.into(), 1)) << bit;
+    let kind = Kind::JumpIf((0..3).map(outcome).sum());
+    matches!(condition, Eq | Ne | Lt | Le | Gt | Ge).then_some(FusedOperation {
+        kind,
+        target,
+        ..fused
+    })
 }
 
 /// A call is fused if its arguments can stay where they are.
