@@ -29,7 +29,8 @@ pub fn lower(
         if let Some(&next) = machine.layout.get(position + 1) {
             fall_through(insts, next);
         }
-        for jump in insts.iter().rev().take_while(|inst| inst.is_jump()) {
+        // A branch need not be last: the peephole pass can turn the jump after it into a return.
+        for jump in insts.iter().filter(|inst| inst.is_jump()) {
             if let Operand::Block(target) = jump.operands[0] {
                 is_target[target] = true;
             }

@@ -37,6 +37,12 @@ fn c_programs_in_random_orders() {
 }
 
 #[test]
+fn a_loop_that_ends_in_a_branch_and_a_return_keeps_its_label() {
+    let passes = "--passes=fold,rotate,cfg,indvars,dce,partial-unroll,thread";
+    check(&["bench/int_matrix_multiply.c"], &["-O3", passes]);
+}
+
+#[test]
 fn each_pass_switched_off() {
     PASSES.iter().for_each(|pass| check(QUICK, &["-O3", &format!("-fno-{}", pass.name)]));
 }
