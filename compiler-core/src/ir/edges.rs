@@ -33,11 +33,12 @@ impl Function {
         found.expect("the edge exists")
     }
 
-    /// What the phis of `to` get when control comes from `from`.
+    /// What the phis of `to` get when control comes from `from`. The values are as written, so
+    /// that a constant still leads back to its assignment; resolve them before comparing.
     pub fn incoming_values(&self, from: Block, to: Block) -> SmallVec<[Value; 4]> {
         let mut phis = self.phis(to).peekable();
         let index = phis.peek().map_or(0, |_| self.edge_index(from, to));
-        phis.map(|phi| self.operand(phi, index)).collect()
+        phis.map(|phi| self.written_operand(phi, index)).collect()
     }
 
     /// Adds `to` as the last successor of `from`, with a value for each of its phis.

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::copy_prop;
 use super::editor::Editor;
-use crate::ir::{Block, Function, Inst, Op};
+use crate::ir::{Block, Function, Inst, Op, Value};
 
 pub fn run(editor: &mut Editor) {
     // Last first, so that an inner `if` has vanished by the time the outer one is looked at.
@@ -64,7 +64,10 @@ fn skip_if_empty(editor: &mut Editor, empty: Block) {
                 },
                 |function| function.redirect_edge(from, empty, target, &incoming),
             );
-        } else if successors.len() == 2 && editor.incoming_values(from, target) == incoming {
+        } else if successors.len() == 2
+            && resolved(editor, &editor.incoming_values(from, target))
+                .eq(resolved(editor, &incoming))
+        {
             editor.change(
                 terminator,
                 |_| {
@@ -80,6 +83,10 @@ fn skip_if_empty(editor: &mut Editor, empty: Block) {
     if skipped {
         forget_bindings(editor, empty, target);
     }
+}
+
+fn resolved(function: &Function, values: &[Value]) -> impl Iterator<Item = Value> {
+    values.iter().map(|&value| function.resolve(value))
 }
 
 /// Control now gets to `target` without passing the bindings in `skipped`, so those variables

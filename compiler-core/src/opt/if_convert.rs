@@ -55,8 +55,9 @@ impl Choice {
         let code: SmallVec<[Inst; 8]> = code.take(MAX_COST as usize + 1).collect();
         let [if_true, if_false] = self.arms.map(|arm| editor.incoming_values(arm, self.join));
         let phis = editor.phis(self.join).zip(if_true.into_iter().zip(if_false));
-        let choices: SmallVec<[(Inst, (Value, Value)); 4]> =
-            phis.filter(|(_, (one, other))| one != other).collect();
+        let choices: SmallVec<[(Inst, (Value, Value)); 4]> = phis
+            .filter(|&(_, (one, other))| editor.resolve(one) != editor.resolve(other))
+            .collect();
         // x86 has no conditional move for floats.
         if choices.is_empty()
             || choices.iter().any(|&(phi, _)| !is_integer_like(editor.ty(editor.result(phi))))

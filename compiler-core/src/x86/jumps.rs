@@ -98,7 +98,26 @@ pub fn hoist_edge_copies(machine: &mut MachineFunction, trace: &mut Trace) {
             before: format!("goto {}", machine.ir.label(edge)),
             outcome: Outcome::Removed,
         });
-        insts.splice(place..place, copies);
+        insts.splice(place..place, copies.iter().copied());
+        let other = if edge == first { second } else { first };
+        if predecessors[other].len() == 1 {
+            drop_repeated_constant(&mut machine.blocks[other].insts, &copies);
+        }
     }
     skip_empty_blocks(machine);
+}
+
+/// Both ways out of a loop's guard often start by setting the same variable to the same constant.
+fn drop_repeated_constant(insts: &mut Vec<MachineInst>, hoisted: &[MachineInst]) {
+    let [copy @ MachineInst { operands: [_, Operand::Immediate(_), _], .. }] = hoisted else {
+        return;
+    };
+    let overwrites =
+        |inst: &MachineInst| !(inst.written_physical() & copy.written_physical()).is_empty();
+    let is_same = |inst: &MachineInst| {
+        (inst.opcode, inst.operands, inst.sizes) == (copy.opcode, copy.operands, copy.sizes)
+    };
+    if let Some(position) = insts.iter().position(overwrites).filter(|&at| is_same(&insts[at])) {
+        insts.remove(position);
+    }
 }

@@ -45,10 +45,12 @@ impl Selector<'_> {
         let index = self.usage.edge_index[self.current_block()] as usize;
         let (literals, others): (Vec<_>, Vec<_>) = function
             .phis(target)
-            .map(|phi| (register_of(function.result(phi)), function.operand(phi, index)))
-            .partition(|&(_, value)| function.is_literal(value));
-        let copies: Vec<_> =
-            others.into_iter().map(|(to, from)| (to, self.register(from))).collect();
+            .map(|phi| (register_of(function.result(phi)), function.written_operand(phi, index)))
+            .partition(|&(_, value)| function.is_literal(function.resolve(value)));
+        let copies: Vec<_> = others
+            .into_iter()
+            .map(|(to, from)| (to, self.register(function.resolve(from))))
+            .collect();
         let machine = &mut self.machine;
         let in_order =
             parallel_copy::sequence(&copies, |like| machine.new_register_like(like, Stage::Whole));
@@ -56,7 +58,13 @@ impl Selector<'_> {
             let size = self.machine.registers[to].size.min(self.machine.registers[from].size);
             self.emit(Opcode::Mov, size, to, from);
         }
-        literals.into_iter().for_each(|(to, value)| self.move_into(to, value));
+        let jump = self.origin;
+        for (to, value) in literals {
+            // This is all that is left of the assignment, so it belongs to that line.
+            self.origin = function.origin_of(value).unwrap_or(jump);
+            self.move_into(to, function.resolve(value));
+        }
+        self.origin = jump;
     }
 
     pub(super) fn branch(&mut self, condition: Value) {
