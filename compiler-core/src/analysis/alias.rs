@@ -215,6 +215,13 @@ impl Location {
             && self.strict_type.zip(other.strict_type).is_some_and(|(one, other)| one != other)
     }
 
+    /// For changing the order of writes. A store gives allocated memory a new type, so there the
+    /// rule on types only says what a load can see.
+    pub fn across_stores(self) -> Location {
+        let is_declared = matches!(self.source, Source::Object(_));
+        Location { strict_type: self.strict_type.filter(|_| is_declared), ..self }
+    }
+
     pub fn contains(&self, other: &Location) -> bool {
         self.anchor == other.anchor
             && self.offset <= other.offset
@@ -231,6 +238,8 @@ pub fn source_of(function: &Function, summaries: &Summaries, pointer: Value) -> 
         let Some(&value) = seen.get(index) else { return found.unwrap_or(Source::Unknown) };
         let source = match (function.kind(value), function.defined_by(value)) {
             (ValueKind::Address { base, .. }, _) => Source::Object(base),
+            // While a pass is at work, a variable may be out of SSA form, and so hold anything.
+            _ if function.is_assignable(value) => return Source::Unknown,
             (
                 _,
                 Some((op @ (Op::Binary(BinaryOp::PtrAdd) | Op::Copy | Op::Phi | Op::Select), inst)),

@@ -4,13 +4,18 @@
 //!
 //! It runs late, since the other passes understand a division better than they do its pieces.
 
+use rustc_hash::FxHashMap;
+
 use super::Level;
 use super::editor::Editor;
 use crate::analysis::{is_non_negative, range_if_wrapping};
 use crate::ir::BinaryOp::{self, *};
-use crate::ir::{Conversion, Inst, Op, Type, UnaryOp, Value};
+use crate::ir::{Block, Conversion, Inst, Op, Type, UnaryOp, Value};
 
 pub fn run(editor: &mut Editor) {
+    if !matches!(editor.settings.level, Level::Og | Level::Os) {
+        editor.layout.clone().into_iter().for_each(|block| share_divisions(editor, block));
+    }
     for inst in editor.all_code().collect::<Vec<_>>() {
         if let Op::Binary(op @ (Mul | Div | Rem | UDiv | URem)) = editor[inst].op
             && let Some((left, constant)) = editor.match_constant(editor.result(inst), op)
@@ -30,6 +35,37 @@ pub fn run(editor: &mut Editor) {
                 words.given_operands(inst, "and", &why) + proviso
             });
         }
+    }
+}
+
+/// With `a / b` at hand, `a % b` is `a - a / b * b`. Both fault alike, so the quotient may move up.
+fn share_divisions(editor: &mut Editor, block: Block) {
+    let mut seen: FxHashMap<(BinaryOp, [Value; 2]), Inst> = FxHashMap::default();
+    for inst in editor.snapshot(block) {
+        let Op::Binary(op @ (Div | Rem | UDiv | URem)) = editor[inst].op else { continue };
+        let operands @ [dividend, divisor] = editor.operand_array(inst);
+        let partner = match op {
+            _ if editor.is_literal(divisor) => continue,
+            Div => Rem,
+            Rem => Div,
+            UDiv => URem,
+            _ => UDiv,
+        };
+        let earlier = seen.remove(&(partner, operands));
+        let Some(earlier) = earlier.filter(|&it| editor[it].flags == editor[inst].flags) else {
+            seen.insert((op, operands), inst);
+            continue;
+        };
+        let (quotient, remainder) =
+            if matches!(op, Div | UDiv) { (inst, earlier) } else { (earlier, inst) };
+        if quotient == inst {
+            editor.move_before(remainder, quotient);
+        }
+        let multiple = editor.insert_binary(remainder, Mul, editor.result(quotient), divisor);
+        let rest = editor.insert_binary(remainder, Sub, dividend, multiple);
+        editor.finish_with(remainder, rest, |words| {
+            format!("line {} divides the same numbers, and its quotient gives the remainder without a second division", words.line(quotient))
+        });
     }
 }
 

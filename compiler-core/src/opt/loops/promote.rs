@@ -63,7 +63,8 @@ fn promote_in(
         let (own, others): (Vec<Inst>, Vec<Inst>) =
             accesses.iter().partition(|&&it| is_same(editor, aliases, it, store, &location));
         let interferes = |&&it: &&Inst| {
-            aliases.may_read(editor, it, &location) || aliases.may_write(editor, it, &location)
+            aliases.may_read(editor, it, &location)
+                || aliases.may_write(editor, it, &location.across_stores())
         };
         if let Some(&other) = others.iter().find(interferes) {
             editor.refuse(store, |words| {

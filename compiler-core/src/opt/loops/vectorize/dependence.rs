@@ -36,7 +36,7 @@ pub fn find_checks(
                 if writes && (1..batch).contains(&second.offset.wrapping_sub(first.offset)) {
                     return Err(Obstacle::Dependence(earlier, later));
                 }
-            } else if writes && aliases.may_share_object(&first, &second) {
+            } else if writes && aliases.may_share_object(&first.across_stores(), &second) {
                 let addresses = [earlier, later].map(|inst| editor.operand(inst, 0));
                 if checks.iter().all(|check| check.addresses != addresses) {
                     checks
