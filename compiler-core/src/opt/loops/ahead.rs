@@ -128,9 +128,12 @@ impl<'a> LoopAhead<'a> {
         (counter, twin): (Induction, Value),
         rounds: i64,
     ) -> Value {
-        let stepped = editor.insert_offset(self.body, twin, counter.step * rounds);
+        let distance = counter.step * rounds;
+        let stepped = editor.insert_offset(self.body, twin, distance);
+        // Each step may keep clear of overflow while their sum does not fit the type.
+        let is_exact = rounds > 0 && editor.ty(twin).wrap(distance) == distance;
         if let Some((new, old)) =
-            editor.definition(stepped).zip(editor.definition(counter.next)).filter(|_| rounds > 0)
+            editor.definition(stepped).zip(editor.definition(counter.next)).filter(|_| is_exact)
         {
             let flags = editor[old].flags;
             editor.set_flags(new, flags);

@@ -109,21 +109,23 @@ pub fn decide(machine: &mut MachineFunction, groups: &[Vec<Reg>], costs: &Costs)
     fates
 }
 
-/// Registers that were coalesced share a slot, so the moves between them vanish there too.
+/// Registers that were coalesced share a slot if they are of one size, so the moves between them
+/// vanish there too.
 pub fn give_home(machine: &mut MachineFunction, group: &[Reg]) {
-    let homeless: SmallVec<[Reg; 4]> =
+    let mut homeless: SmallVec<[Reg; 4]> =
         group.iter().copied().filter(|&reg| machine.registers[reg].home.is_none()).collect();
-    let data = || homeless.iter().map(|&reg| machine.registers[reg]);
-    let Some(size) = data().map(|it| it.size.bytes()).max() else { return };
-    let mut variables = data().filter_map(|it| it.variable.expand());
-    let variable = variables.next().filter(|&first| variables.all(|other| other == first)).into();
-    let slot = machine.slots.push(FrameSlotData {
-        size,
-        align: size.min(16),
-        variable,
-        kind: SlotKind::Spill,
-    });
-    homeless.iter().for_each(|&reg| machine.registers[reg].home = slot.into());
+    while let Some(size) = homeless.first().map(|&reg| machine.registers[reg].size) {
+        let (alike, others): (SmallVec<[Reg; 4]>, _) =
+            homeless.into_iter().partition(|&reg| machine.registers[reg].size == size);
+        let mut variables =
+            alike.iter().filter_map(|&reg| machine.registers[reg].variable.expand());
+        let variable =
+            variables.next().filter(|&first| variables.all(|other| other == first)).into();
+        let (size, kind) = (size.bytes(), SlotKind::Spill);
+        let slot = machine.slots.push(FrameSlotData { size, align: size.min(16), variable, kind });
+        alike.iter().for_each(|&reg| machine.registers[reg].home = slot.into());
+        homeless = others;
+    }
 }
 
 pub fn rewrite(machine: &mut MachineFunction, fates: &Fates) {
