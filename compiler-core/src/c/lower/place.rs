@@ -50,6 +50,12 @@ impl Lowerer<'_, '_> {
     pub(super) fn load(&mut self, place: Place, ty: Type, span: Span) -> Value {
         match place {
             Place::Variable(variable) => variable,
+            // The read happens here and just once, whatever becomes of the value.
+            Place::Memory(memory) if self.types.is_record(ty) && self.is_volatile(memory, ty) => {
+                let (copy, original) = (self.temporary(ty, span), self.address(place, span));
+                self.copy_memory(copy, original, self.size(ty), true, span);
+                copy
+            }
             Place::Memory(_) if !self.types.is_scalar(ty) => self.address(place, span),
             Place::Memory(memory @ Memory { bits: Some(field), .. }) => {
                 self.load_bit_field(memory, field, ty, span)
@@ -67,7 +73,7 @@ impl Lowerer<'_, '_> {
             }
             Place::Memory(memory) if !self.types.is_scalar(ty) => {
                 let address = self.address(place, span);
-                self.copy_memory(address, value, self.size(ty), memory.is_volatile, span);
+                self.copy_memory(address, value, self.size(ty), self.is_volatile(memory, ty), span);
                 return address;
             }
             Place::Memory(memory @ Memory { bits: Some(field), .. }) => {
@@ -76,6 +82,10 @@ impl Lowerer<'_, '_> {
             Place::Memory(memory) => self.store_scalar(memory, value, span),
         }
         value
+    }
+
+    fn is_volatile(&self, memory: Memory, ty: Type) -> bool {
+        memory.is_volatile || self.types.has_volatile_part(ty)
     }
 
     pub(super) fn copy_memory(

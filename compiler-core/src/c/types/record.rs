@@ -19,6 +19,7 @@ pub struct RecordData {
     pub is_union: bool,
     pub alignment: u32,
     pub has_const_member: bool,
+    has_volatile_member: bool,
     pub(super) shape: Shape,
     /// Indices into [`Types::members`]. Bit-fields with no name are not among them.
     members: std::ops::Range<usize>,
@@ -128,6 +129,7 @@ impl Types {
             if name != Name::NONE || bits.is_none() {
                 data.alignment = data.alignment.max(alignment);
                 data.has_const_member |= self.is_read_only(member_type);
+                data.has_volatile_member |= self.has_volatile_part(member_type);
                 self.members.push(MemberData {
                     name,
                     ty: member_type,
@@ -231,5 +233,11 @@ impl Types {
         let element = self.innermost_element(ty);
         element.is_const()
             || self.record(element).is_some_and(|record| self.records[record].has_const_member)
+    }
+
+    pub fn has_volatile_part(&self, ty: Type) -> bool {
+        let element = self.innermost_element(ty);
+        element.is_volatile()
+            || self.record(element).is_some_and(|record| self.records[record].has_volatile_member)
     }
 }

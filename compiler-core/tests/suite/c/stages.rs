@@ -86,3 +86,18 @@ fn preprocessed_text_compiles_to_the_same_program() {
         assert_eq!(folder.run(TOYC, "run second.c"), read(path.with_extension("out")));
     }
 }
+
+#[test]
+fn reading_a_volatile_struct_stays_in_its_loop() {
+    for object in [
+        "volatile struct S { int ready, other; } shared;",
+        "struct S { volatile int ready; int other; } shared;",
+    ] {
+        let text = format!(
+            "{object} void wait(void) {{ struct S seen; do seen = shared; while (!seen.ready); }}"
+        );
+        let code = show(&text, Stage::Ssa, &["-O2"]);
+        let in_loop = code.split_once("L1").unwrap().1;
+        assert!(in_loop.contains("@shared, 8 [volatile]"), "{code}");
+    }
+}

@@ -55,9 +55,9 @@ impl Plan {
                 continue;
             }
             let reduction = Reduction::find(editor, old, phi)?;
-            if reduction.is_product() && editor.ty(phi) == Type::I64 && !editor.settings.avx2 {
+            if reduction.is_product() && editor.ty(phi).is_word() && !editor.settings.avx2 {
                 return Err(Obstacle::Because(
-                    "SSE2 takes three multiplications for two 64-bit products, which gains nothing",
+                    "SSE2 needs several instructions for each product of this width, which gains nothing",
                 ));
             }
             let node = planner.push(Node::Accumulator, editor.ty(phi));
