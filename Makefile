@@ -29,8 +29,9 @@ check-mir:
 bench: cli
 	python3 scripts/bench $(ONLY)
 
+# `make site WASM=--dev` is quicker while you work on the Rust code.
 wasm:
-	scripts/build-wasm.sh
+	scripts/build-wasm.sh $(WASM)
 
 # The page's TypeScript types, from the Rust ones.
 types:

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Builds wasm/pkg. The tools that it lacks go into the user's cache folder, for all checkouts.
+# With --dev it builds incrementally: much sooner, but larger and slower.
 source "$(dirname "$0")/common.sh"
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/toyc
@@ -38,4 +39,4 @@ if [ "$(wasm-bindgen --version 2>/dev/null)" != "wasm-bindgen $version" ]; then
 fi
 
 CARGO_TARGET_DIR=$PWD/target/wasm \
-  wasm-pack --quiet build wasm --mode no-install --target web --out-name toyc -- --locked
+  wasm-pack --quiet build wasm "$@" --mode no-install --target web --out-name toyc -- --locked
