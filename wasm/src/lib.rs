@@ -1,5 +1,7 @@
 //! The page's bindings. They only carry values across; `toyc::driver` does the work.
 
+mod column;
+
 use std::time::Duration;
 
 use serde::Serialize;
@@ -38,7 +40,7 @@ pub fn object_file(
     #[wasm_bindgen(unchecked_param_type = "Source")] source: JsValue,
     #[wasm_bindgen(unchecked_param_type = "Column")] column: JsValue,
 ) -> Result<Option<Vec<u8>>> {
-    Ok(from_value::<Document>(source)?.object_file(from_value(column)?))
+    Ok(from_value::<Document>(source)?.object_file(&from_value(column)?))
 }
 
 #[wasm_bindgen(js_name = assemblyFile)]
@@ -46,7 +48,7 @@ pub fn assembly_file(
     #[wasm_bindgen(unchecked_param_type = "Source")] source: JsValue,
     #[wasm_bindgen(unchecked_param_type = "Column")] column: JsValue,
 ) -> Result<Option<String>> {
-    Ok(from_value::<Document>(source)?.assembly_file(from_value(column)?))
+    Ok(from_value::<Document>(source)?.assembly_file(&from_value(column)?))
 }
 
 #[wasm_bindgen]

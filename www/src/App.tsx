@@ -1,24 +1,24 @@
 // The page: the editor on the left, and one view on the right. On a phone they are tabs.
 
 import { Lightbulb } from "lucide-react";
-import { useEffect, useRef, useState, useSyncExternalStore } from "react";
+import { useCallback, useRef, useState } from "react";
 import { Group, Panel, Separator } from "react-resizable-panels";
-import { AddColumn, CompareView } from "./compare/CompareView";
+import { AddColumn } from "./compare/CompareView";
 import type { Catalog } from "./core/types/Catalog";
 import type { Language } from "./core/types/Language";
 import { useCompilation } from "./core/useCompilation";
 import type { EditorHandle } from "./editor/Editor";
 import { SourcePane } from "./editor/SourcePane";
-import { Run } from "./run/Run";
-import { RunView } from "./run/RunView";
 import { EXAMPLES, isRecognizable } from "./saved/examples";
-import { type Settings, settingsFor, useSettings, type View } from "./saved/settings";
+import { type Settings, setupFrom, useSettings } from "./saved/settings";
 import { fromExample, type Opened, useDocument } from "./saved/useDocument";
 import { Choice } from "./shell/Choice";
 import { Header } from "./shell/Header";
 import { useIsPhone } from "./shell/hooks";
 import { Prose } from "./shell/Prose";
 import { classes } from "./shell/text";
+import { ViewHost } from "./shell/ViewHost";
+import { VIEWS, type View, type ViewStates } from "./views";
 
 interface Props {
   catalog: Catalog;
@@ -26,35 +26,36 @@ interface Props {
   saved: Settings;
 }
 
-const VIEWS: [View, string][] = [
-  ["compare", "Compare"],
-  ["run", "Run"],
-];
+const TABS = Object.entries(VIEWS).map(([view, { title }]) => [view as View, title] as const);
 
 export function App({ catalog, first, saved }: Props) {
-  const [settings, changeSettings] = useSettings(saved);
+  const { settings, change: changeSettings, changeView } = useSettings(saved);
   const { current, saveState, open, edit } = useDocument(first);
   const { source, example } = current;
-  const { view, columns, runColumn } = settings;
+  const { view, views } = settings;
+  const { columns } = views.compare;
   const { checked, build, isStale, failure } = useCompilation(current.key, source, columns);
   const [line, setLine] = useState(example?.line ?? 1);
   const editor = useRef<EditorHandle>(null);
   const isPhone = useIsPhone();
   const [phoneShowsSource, setPhoneShowsSource] = useState(true);
 
-  const [run] = useState(() => new Run());
-  const snapshot = useSyncExternalStore(run.subscribe, () => run.snapshot);
-  const runnable = view === "run" ? build?.source : undefined;
-  useEffect(() => {
-    if (runnable) run.load(runnable, runColumn.level, runColumn.switches);
-    else run.stop();
-  }, [run, runnable, runColumn]);
+  const [nextLine, setNextLine] = useState<number>();
+
+  const goToLine = useCallback((chosen: number) => editor.current?.goToLine(chosen), []);
+  const show = useCallback(
+    <Name extends View>(shown: Name, changes: Partial<ViewStates[Name]>) => {
+      changeView(shown, changes);
+      changeSettings({ view: shown });
+    },
+    [changeView, changeSettings],
+  );
 
   function openDocument(opened: Opened) {
     open(opened);
     setLine(opened.example?.line ?? 1);
     setPhoneShowsSource(true);
-    if (opened.example) changeSettings(settingsFor(opened.example, settings));
+    if (opened.example) changeSettings(setupFrom(opened.example));
   }
 
   /** The reader's own text stays. An untouched example gives way to one in the other language. */
@@ -78,28 +79,28 @@ export function App({ catalog, first, saved }: Props) {
       line={line}
       marks={isCurrent ? build.output.lines : undefined}
       withNotes={view === "compare"}
-      nextLine={(runnable && isCurrent && snapshot.moment?.line) || undefined}
+      nextLine={isCurrent ? nextLine : undefined}
       onEdit={(text) => edit({ ...source, text })}
       onLanguage={changeLanguage}
       onLine={setLine}
     />
   );
 
-  const linked = { catalog, line, onLine: (chosen: number) => editor.current?.goToLine(chosen) };
-  const chosenColumns = {
-    columns,
-    onColumns: (columns: Settings["columns"]) => changeSettings({ columns }),
-  };
   const viewPane = (
     <div className={classes("view", isStale && "is-stale")}>
-      {view === "compare" && <CompareView {...linked} {...chosenColumns} build={build} />}
-      {runnable && (
-        <RunView
-          {...linked}
-          run={run}
-          snapshot={snapshot}
-          column={runColumn}
-          onColumn={(runColumn) => changeSettings({ runColumn })}
+      {build?.documentKey === current.key && (
+        <ViewHost
+          key={current.key}
+          view={view}
+          catalog={catalog}
+          source={build.source}
+          build={build}
+          state={views[view]}
+          line={line}
+          onChange={changeView}
+          onLine={goToLine}
+          onNextLine={setNextLine}
+          onShow={show}
         />
       )}
       {isStale && <StaleNote hasOutput={build !== undefined} failure={failure} />}
@@ -112,14 +113,20 @@ export function App({ catalog, first, saved }: Props) {
       <Choice<View | "source">
         label="View"
         className="tabs"
-        options={isPhone ? [["source", "Source"], ...VIEWS] : VIEWS}
+        options={isPhone ? [["source", "Source"], ...TABS] : TABS}
         value={showsSource ? "source" : view}
         onChange={(chosen) => {
           setPhoneShowsSource(chosen === "source");
           if (chosen !== "source") changeSettings({ view: chosen });
         }}
       />
-      {view === "compare" && !showsSource && <AddColumn catalog={catalog} {...chosenColumns} />}
+      {view === "compare" && !showsSource && (
+        <AddColumn
+          catalog={catalog}
+          state={views.compare}
+          onState={(changes) => changeView("compare", changes)}
+        />
+      )}
     </nav>
   );
 

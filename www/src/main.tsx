@@ -3,14 +3,13 @@ import { createRoot } from "react-dom/client";
 import { App } from "./App";
 import { ask } from "./core/client";
 import { tab } from "./saved/drafts";
-import { loadSettings, settingsFor } from "./saved/settings";
+import { loadSettings, setupFrom } from "./saved/settings";
 import { firstDocument } from "./saved/useDocument";
 import "./styles/base.css";
 import "./styles/shell.css";
 import "./styles/editor.css";
 import "./styles/listing.css";
 import "./styles/compare.css";
-import "./styles/run.css";
 
 registerSW({ immediate: true });
 
@@ -22,7 +21,9 @@ async function start() {
   ]);
   // An example's hint speaks of its own levels. After a reload the reader's choice stands.
   const settings =
-    first.example && tab.open !== first.example.id ? settingsFor(first.example, saved) : saved;
+    first.example && tab.open !== first.example.id
+      ? { ...saved, ...setupFrom(first.example) }
+      : saved;
   return <App catalog={catalog} first={first} saved={settings} />;
 }
 

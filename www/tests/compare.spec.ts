@@ -25,6 +25,22 @@ test("each column has its own switches", async ({ playground }) => {
   await expect(second).not.toContainText(".cfi_startproc");
 });
 
+test("a column's flags change its code, and a bad one gives a message", async ({ playground }) => {
+  await playground.write("fun twice(x) { return x + x; }\nprint(twice(input()));");
+  const column = playground.column(2);
+  await expect(column).toContainText("twice:");
+  await expect(column).not.toContainText(/call\s*twice/);
+  await column.getByRole("button", { name: "Flags" }).click();
+  await column.getByRole("checkbox", { name: "inlining" }).click();
+  await expect(column).toContainText(/call\s*twice/);
+  const text = column.getByRole("textbox", { name: "Flags as text" });
+  await expect(text).toHaveValue("-fno-inline");
+  await text.fill("-fno-inlin");
+  await text.press("Enter");
+  await expect(column.getByRole("alert")).toContainText("did you mean -fno-inline?");
+  await expect(playground.column(1)).toContainText("twice:");
+});
+
 test("there are one to four columns", async ({ playground }) => {
   await playground.button("Column").click();
   await playground.button("Column").click();
@@ -110,15 +126,15 @@ test("every example opens in its view with no problem", async ({ playground, pag
   const folder = "../fixtures/examples";
   for (const program of readdirSync(folder).filter((name) => /\.(toy|c|ir)$/.test(name))) {
     const description = readFileSync(`${folder}/${program.replace(/\w+$/, "json")}`, "utf8");
-    const { title, view, levels, line } = JSON.parse(description);
+    const { title, view, views, line } = JSON.parse(description);
     await playground.pick("Examples", title);
     await expect(page.locator(".hint")).toContainText(title);
     if (view === "run") {
       await expect(playground.state).toHaveText("At the start");
-    } else {
+    } else if (view === "compare") {
       const text = readFileSync(`${folder}/${program}`, "utf8").split("\n")[line - 1] ?? "";
       await expect(playground.region("Remarks")).toContainText(`Line ${line}${text.trim()}`);
-      await expect(page.getByRole("listbox")).toHaveCount(levels.length);
+      await expect(page.getByRole("listbox")).toHaveCount(views.compare.columns.length);
     }
     await expect(page.getByRole("list", { name: "Problems" })).toBeHidden();
   }

@@ -1,5 +1,6 @@
 //! The one way in, for the command line and the page alike.
 
+mod column;
 mod culprit;
 mod debugger;
 mod engine;
@@ -7,12 +8,13 @@ mod options;
 mod program;
 mod session;
 
+pub use column::{Column, Target};
 pub use culprit::first_pass_to_change;
 pub use debugger::{Debugger, Moment, RunState};
 pub use engine::{Engine, SLICE, StackProgram, Transcript};
 pub use options::{FlagError, Options};
 pub use program::Program;
-pub use session::{CATALOG, Column, Document, Session, Target};
+pub use session::{CATALOG, Document, Session};
 
 use crate::abi::toy_runtime;
 use crate::analysis::verify_with_dominance;

@@ -1,13 +1,13 @@
 //! What the page asks of the compiler. Every question names its document, so a session holds
 //! nothing that cannot be made again: only the compilations of the last document that had no errors.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Code, Compilation, Debugger, Language, Options, Source, Stage};
-use crate::explain::{self, LineReport, Listing, Problem, Switches, source_line};
+use super::{Code, Column, Compilation, Debugger, Language, Options, Source, Stage, Target};
+use crate::explain::{self, LineReport, Listing, Problem, source_line};
 use crate::ir;
 use crate::opt::Level;
 use crate::source::Span;
@@ -16,8 +16,12 @@ use crate::trace::Outcome;
 #[derive(Default)]
 pub struct Session {
     document: Option<Document>,
-    builds: BTreeMap<(Level, Target), Build>,
+    /// The oldest first.
+    builds: Vec<(Column, Build)>,
 }
+
+/// Four columns, each with its unoptimized twin.
+const MOST_BUILDS: usize = 8;
 
 type Build = Compilation<Product>;
 
@@ -32,25 +36,6 @@ enum Product {
 pub struct Document {
     pub language: Language,
     pub text: String,
-}
-
-/// One way of compiling and showing the document.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(export))]
-pub struct Column {
-    pub level: Level,
-    pub target: Target,
-    pub switches: Switches,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(export))]
-#[serde(rename_all = "lowercase")]
-pub enum Target {
-    #[default]
-    X86,
-    Bytecode,
-    Llvm,
 }
 
 /// What there is to choose from.
@@ -94,6 +79,10 @@ impl Session {
         let mut problems = Vec::new();
         let mut listings = Vec::new();
         for column in columns {
+            if let Err(error) = column.options() {
+                listings.push(Listing { refusal: Some(error.to_string()), ..Listing::default() });
+                continue;
+            }
             let listing = self.with_build(document, column, |build| {
                 problems = explain::problems(&build.diagnostics, &build.sources);
                 Some(match build.product.as_ref()? {
@@ -120,7 +109,7 @@ impl Session {
             spans.filter(|&span| source_line(&build.sources, span) == Some(line)).count()
         };
         let report = |column: &Column| {
-            let unoptimized = Column { level: Level::O0, ..*column };
+            let unoptimized = Column { target: column.target, ..Column::default() };
             let unoptimized = self.with_build(document, &unoptimized, count);
             self.with_build(document, column, |build| {
                 let Compilation { trace, sources, .. } = build;
@@ -156,15 +145,16 @@ impl Session {
     fn with_build<T>(
         &mut self,
         document: &Document,
-        &Column { level, target, .. }: &Column,
+        column: &Column,
         read: impl FnOnce(&Build) -> T,
     ) -> T {
         let is_current = self.document.as_ref() == Some(document);
-        if let Some(build) = self.builds.get(&(level, target)).filter(|_| is_current) {
+        let recipe = Column { switches: Default::default(), ..column.clone() };
+        if let Some((_, build)) = self.builds.iter().find(|it| is_current && it.0 == recipe) {
             return read(build);
         }
-        let options = Options { record: true, ..Options::at(level) };
-        let build = document.with_source(|source| match target {
+        let options = Options { record: true, ..column.options().unwrap_or_default() };
+        let build = document.with_source(|source| match column.target {
             Target::X86 => {
                 super::compile(source, &options).map(|code| Product::MachineCode(code.into()))
             }
@@ -175,9 +165,14 @@ impl Session {
             return read(&build);
         }
         if !is_current {
-            *self = Session { document: Some(document.clone()), builds: BTreeMap::new() };
+            *self = Session { document: Some(document.clone()), builds: Vec::new() };
         }
-        read(self.builds.entry((level, target)).or_insert(build))
+        if self.builds.len() == MOST_BUILDS {
+            self.builds.remove(0);
+        }
+        let answer = read(&build);
+        self.builds.push((recipe, build));
+        answer
     }
 }
 
@@ -205,14 +200,13 @@ impl<T> Compilation<T> {
 
 impl Document {
     /// What `-c` writes. None if there are errors.
-    pub fn object_file(&self, column: Column) -> Option<Vec<u8>> {
-        self.compile(&Options::at(column.level)).product.map(|code| code.elf())
+    pub fn object_file(&self, column: &Column) -> Option<Vec<u8>> {
+        self.compile(&column.options().ok()?).product.map(|code| code.elf())
     }
 
     /// What `-S` writes. None if there are errors.
-    pub fn assembly_file(&self, column: Column) -> Option<String> {
-        let (syntax, verbose_asm) = (column.switches.syntax(), column.switches.names);
-        let options = Options { syntax, verbose_asm, ..Options::at(column.level) };
+    pub fn assembly_file(&self, column: &Column) -> Option<String> {
+        let options = Options { verbose_asm: column.switches.names, ..column.options().ok()? };
         self.with_source(|source| super::emit(source, Stage::Asm, &options)).product
     }
 
@@ -224,11 +218,11 @@ impl Document {
         Debugger::new(build.sources, code, &options, now)
     }
 
-    fn compile(&self, options: &Options) -> Compilation<Code> {
+    pub(super) fn compile(&self, options: &Options) -> Compilation<Code> {
         self.with_source(|source| super::compile(source, options))
     }
 
-    fn with_source<T>(&self, read: impl FnOnce(Source) -> T) -> T {
+    pub(super) fn with_source<T>(&self, read: impl FnOnce(Source) -> T) -> T {
         let name = format!("main.{}", self.language.extension());
         read(Source { name: &name, text: &self.text, language: self.language })
     }

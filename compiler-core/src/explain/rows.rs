@@ -14,6 +14,8 @@ pub struct Listing {
     pub instructions: usize,
     /// The size of the machine code, where there is any.
     pub bytes: Option<usize>,
+    /// Why there is no code, although the source has no errors.
+    pub refusal: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -58,7 +60,7 @@ pub enum Part {
 }
 
 /// What a listing of x86-64 shows, and how.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(export))]
 pub struct Switches {
     pub bytes: bool,
@@ -131,7 +133,7 @@ impl Listing {
 
     fn new(rows: Vec<Row>, bytes: Option<usize>) -> Listing {
         let instructions = rows.iter().filter(|row| row.kind == RowKind::Instruction).count();
-        Listing { rows, instructions, bytes }
+        Listing { rows, instructions, bytes, refusal: None }
     }
 
     /// The source line of each instruction that has one.

@@ -4,8 +4,11 @@ import type { Catalog } from "../core/types/Catalog";
 import type { Column } from "../core/types/Column";
 import type { Build } from "../core/useCompilation";
 import { LevelSelect, SwitchButtons, TargetSelect } from "../listing/controls";
+import { FlagsMenu } from "../listing/FlagsMenu";
 import { ListingView } from "../listing/ListingView";
+import { download } from "../shell/download";
 import { Menu } from "../shell/Menu";
+import { Prose } from "../shell/Prose";
 import { counted } from "../shell/text";
 
 interface Props {
@@ -51,6 +54,7 @@ export function CompareColumn(props: Props) {
         )}
       </div>
       <div className="bar switches">
+        <FlagsMenu column={column} onChange={onChange} />
         {column.target === "x86" ? (
           <SwitchButtons column={column} onChange={onChange} />
         ) : (
@@ -65,30 +69,25 @@ export function CompareColumn(props: Props) {
           onLine={onLine}
         />
       ) : (
-        <p className="notice">{build ? "No code yet." : ""}</p>
+        <p className="notice">{listing && <Prose text={listing.refusal ?? "No code yet."} />}</p>
       )}
     </section>
   );
 }
 
 function Downloads({ build: { source }, column }: { build: Build; column: Column }) {
-  async function download(extension: "s" | "o") {
+  async function save(extension: "s" | "o") {
     const contents = await ask<string | Uint8Array | undefined>((core) =>
       extension === "s" ? core.assemblyFile(source, column) : core.objectFile(source, column),
     );
-    if (contents === undefined) return;
-    const link = document.createElement("a");
-    link.href = URL.createObjectURL(new Blob([contents as BlobPart]));
-    link.download = `main-${column.level}.${extension}`;
-    link.click();
-    URL.revokeObjectURL(link.href);
+    if (contents !== undefined) download(`main-${column.level}.${extension}`, contents);
   }
   return (
     <Menu name="Download" className="icon" label={<Download />}>
-      <button type="button" onClick={() => download("s")}>
+      <button type="button" onClick={() => save("s")}>
         Assembly (.s)
       </button>
-      <button type="button" onClick={() => download("o")}>
+      <button type="button" onClick={() => save("o")}>
         Object file (.o)
       </button>
     </Menu>

@@ -1,24 +1,19 @@
 import { Plus } from "lucide-react";
 import { Group, Panel, Separator } from "react-resizable-panels";
-import type { Catalog } from "../core/types/Catalog";
 import type { Column } from "../core/types/Column";
-import type { Build } from "../core/useCompilation";
 import { numbered } from "../shell/text";
+import type { ViewProps } from "../views";
 import { CompareColumn } from "./CompareColumn";
 import { LineStrip } from "./LineStrip";
+import type { CompareState } from "./state";
 
-interface Props {
-  catalog: Catalog;
-  columns: Column[];
-  build: Build | undefined;
-  line: number;
-  onColumns(columns: Column[]): void;
-  onLine(line: number): void;
-}
+type Props = ViewProps<CompareState>;
 
 const MOST_COLUMNS = 4;
 
-export function CompareView({ catalog, columns, build, line, onColumns, onLine }: Props) {
+export function CompareView({ catalog, build, state, line, onState, onLine }: Props) {
+  const { columns } = state;
+  const onColumns = (changed: Column[]) => onState({ columns: changed });
   return (
     <Group orientation="vertical">
       <Panel minSize={120}>
@@ -42,7 +37,7 @@ export function CompareView({ catalog, columns, build, line, onColumns, onLine }
       </Panel>
       <Separator className="separator" aria-label="Resize the remarks" />
       <Panel defaultSize="27%" minSize={36}>
-        {build && <LineStrip build={build} line={line} />}
+        <LineStrip build={build} line={line} />
       </Panel>
     </Group>
   );
@@ -50,9 +45,9 @@ export function CompareView({ catalog, columns, build, line, onColumns, onLine }
 
 export function AddColumn({
   catalog,
-  columns,
-  onColumns,
-}: Pick<Props, "catalog" | "columns" | "onColumns">) {
+  state: { columns },
+  onState,
+}: Pick<Props, "catalog" | "state" | "onState">) {
   const last = columns.at(-1);
   if (!last || columns.length >= MOST_COLUMNS) return null;
   const unused = catalog.levels.filter((level) =>
@@ -64,7 +59,7 @@ export function AddColumn({
     <button
       type="button"
       className="quiet"
-      onClick={() => onColumns([...columns, { ...last, level }])}
+      onClick={() => onState({ columns: [...columns, { ...last, level }] })}
     >
       <Plus /> Column
     </button>

@@ -1,13 +1,8 @@
 // The compiler and the emulator, off the page's thread.
 
 import { expose } from "comlink";
-import initialize, {
-  assemblyFile,
-  catalog,
-  Debugger,
-  objectFile,
-  Session,
-} from "../../../wasm/pkg/toyc";
+import initialize, * as bindings from "../../../wasm/pkg/toyc";
+import { Debugger, Session } from "../../../wasm/pkg/toyc";
 import type { Column } from "./types/Column";
 import type { Level } from "./types/Level";
 import type { Source } from "./types/Source";
@@ -21,13 +16,12 @@ let session: Session;
 let run: Debugger | undefined;
 
 const api = {
+  // Every function that the wasm module exports is a question that the page may ask.
+  ...bindings,
   async initialize() {
     await initialize();
     session = new Session();
   },
-  catalog,
-  objectFile,
-  assemblyFile,
   compare: (source: Source, columns: Column[]) => session.compare(source, columns),
   reportLine: (source: Source, columns: Column[], line: number) =>
     session.reportLine(source, columns, line),

@@ -1,24 +1,19 @@
-import { useEffect, useState } from "react";
-import type { Catalog } from "../core/types/Catalog";
+import { useEffect, useState, useSyncExternalStore } from "react";
 import type { Column } from "../core/types/Column";
 import { LevelSelect, SwitchButtons } from "../listing/controls";
 import { ListingView } from "../listing/ListingView";
 import { Choice } from "../shell/Choice";
+import type { ViewProps } from "../views";
 import { Console } from "./Console";
 import { Registers } from "./Registers";
-import type { Run, RunSnapshot } from "./Run";
+import { Run } from "./Run";
 import { RunControls } from "./RunControls";
 import { Stack } from "./Stack";
+import type { RunViewState } from "./state";
+import "../styles/run.css";
 
-interface Props {
-  catalog: Catalog;
-  run: Run;
-  snapshot: RunSnapshot;
-  column: Column;
-  line: number;
-  onColumn(column: Column): void;
-  onLine(line: number): void;
-}
+/** It outlives the view, so that a look at another view does not end it. */
+const run = new Run();
 
 type Pane = "console" | "registers" | "stack";
 
@@ -28,7 +23,18 @@ const PANES: [Pane, string][] = [
   ["stack", "Stack"],
 ];
 
-export function RunView({ catalog, run, snapshot, column, line, onColumn, onLine }: Props) {
+export default function RunView(props: ViewProps<RunViewState>) {
+  const { catalog, source, state, line, onState, onLine, onNextLine } = props;
+  const { column } = state;
+  const onColumn = (changed: Column) => onState({ column: changed });
+  const snapshot = useSyncExternalStore(run.subscribe, () => run.snapshot);
+  useEffect(() => run.load(source, column.level, column.switches), [source, column]);
+  useEffect(() => () => run.stop(), []);
+  const nextLine = snapshot.moment?.line ?? undefined;
+  useEffect(() => {
+    onNextLine(nextLine);
+    return () => onNextLine(undefined);
+  }, [nextLine, onNextLine]);
   // Only a narrow view shows them one at a time.
   const [pane, setPane] = useState<Pane>("console");
   const { listing, moment } = snapshot;

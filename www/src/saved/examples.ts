@@ -1,18 +1,12 @@
 // The programs in fixtures/examples, each described by the JSON file of the same name.
 
 import type { Language } from "../core/types/Language";
-import type { Level } from "../core/types/Level";
 import type { Source } from "../core/types/Source";
-import type { Target } from "../core/types/Target";
-import type { View } from "./settings";
+import type { LooseSetup } from "./settings";
 
-interface Description {
+interface Description extends LooseSetup {
   title: string;
   hint: string;
-  levels: Level[];
-  /** Of the same columns. Those left out show x86-64. */
-  targets?: Target[];
-  view: View;
   line: number;
 }
 

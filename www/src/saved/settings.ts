@@ -2,40 +2,43 @@
 
 import { get, set } from "idb-keyval";
 import { useCallback, useEffect, useState } from "react";
-import type { Column } from "../core/types/Column";
-import type { Level } from "../core/types/Level";
-import type { Example } from "./examples";
+import { VIEWS, type View, type ViewStates } from "../views";
+import { conform } from "./conform";
 
-export type View = "compare" | "run";
-
-export interface Settings {
-  view: View;
-  columns: Column[];
-  runColumn: Column;
+export interface Settings extends Setup {
   /** Absent for the system's choice. */
   theme?: "light" | "dark";
 }
 
+/** The part that goes with a program. */
+export interface Setup {
+  view: View;
+  views: ViewStates;
+}
+
+/** A setup as an example, a link or an earlier visit gives it. */
+export interface LooseSetup {
+  view?: string;
+  views?: unknown;
+}
+
 /** The number is the version of the format. */
-const KEY = "toyc-settings-1";
+const KEY = "toyc-settings-2";
 
-const column = (level: Level, bytes: boolean): Column => ({
-  level,
-  target: "x86",
-  switches: { bytes, names: true, directives: false, intel: false },
-});
-
-const DEFAULT_SETTINGS: Settings = {
-  view: "compare",
-  columns: [column("O0", true), column("O2", true)],
-  runColumn: column("O0", false),
-};
+export function setupFrom({ view = "", views }: LooseSetup): Setup {
+  const defaults = Object.entries(VIEWS).map(([name, entry]) => [name, entry.defaults]);
+  return {
+    view: Object.hasOwn(VIEWS, view) ? (view as View) : "compare",
+    views: conform(Object.fromEntries(defaults) as ViewStates, views),
+  };
+}
 
 export async function loadSettings(): Promise<Settings> {
   try {
-    return (await get<Settings>(KEY)) ?? DEFAULT_SETTINGS;
+    const saved = await get<Settings>(KEY);
+    return { ...saved, ...setupFrom(saved ?? {}) };
   } catch {
-    return DEFAULT_SETTINGS;
+    return setupFrom({});
   }
 }
 
@@ -52,20 +55,13 @@ export function useSettings(initial: Settings) {
     (changes: Partial<Settings>) => setSettings((before) => ({ ...before, ...changes })),
     [],
   );
-  return [settings, change] as const;
-}
-
-/** The example's view and levels, with the reader's own switches. */
-export function settingsFor({ view, levels, targets }: Example, settings: Settings): Settings {
-  const { columns, runColumn } = settings;
-  return {
-    ...settings,
-    view,
-    columns: levels.map((level, index) => ({
-      ...(columns[index] ?? columns[0] ?? runColumn),
-      level,
-      target: targets?.[index] ?? "x86",
-    })),
-    runColumn: { ...runColumn, level: levels[0] ?? runColumn.level },
-  };
+  const changeView = useCallback(
+    <Name extends View>(view: Name, changes: Partial<ViewStates[Name]>) =>
+      setSettings(({ views, ...rest }) => ({
+        ...rest,
+        views: { ...views, [view]: { ...views[view], ...changes } },
+      })),
+    [],
+  );
+  return { settings, change, changeView };
 }

@@ -4,8 +4,9 @@ import type { Language } from "../core/types/Language";
 import { LANGUAGES } from "../editor/languages";
 import { type Draft, deleteDraft, listDrafts } from "../saved/drafts";
 import { EXAMPLES, type Example } from "../saved/examples";
-import type { Settings } from "../saved/settings";
+import { type Settings, setupFrom } from "../saved/settings";
 import { fromDraft, fromExample, type Opened } from "../saved/useDocument";
+import { VIEWS } from "../views";
 import { Help } from "./Help";
 import { Menu } from "./Menu";
 
@@ -63,10 +64,7 @@ function ExampleMenu({
       aria-current={example === current.example}
       onClick={() => onOpen(fromExample(example))}
     >
-      {example.title}{" "}
-      <small>
-        {example.view === "run" ? "Run" : `-${[...new Set(example.levels)].join(" -")}`}
-      </small>
+      {example.title} <small>{VIEWS[setupFrom(example).view].title}</small>
     </button>
   );
   return (

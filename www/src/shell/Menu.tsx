@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useId, useRef } from "react";
+import { type ReactNode, useEffect, useId, useRef, useState } from "react";
 
 interface Props {
   name: string;
@@ -14,6 +14,8 @@ export function Menu({ name, label, className, children, onOpen }: Props) {
   const opener = useRef<HTMLButtonElement>(null);
   const popover = useRef<HTMLDivElement>(null);
 
+  const [wasOpened, setWasOpened] = useState(false);
+
   useEffect(() => {
     popover.current?.addEventListener("click", ({ target }) => {
       const isChoice = target instanceof Element && target.closest("button:not([data-stays])");
@@ -26,6 +28,7 @@ export function Menu({ name, label, className, children, onOpen }: Props) {
     if (!anchor || !popover.current) return;
     popover.current.style.setProperty("--top", `${anchor.bottom}px`);
     popover.current.style.setProperty("--left", `${anchor.left}px`);
+    setWasOpened(true);
     onOpen?.();
   }
 
@@ -43,7 +46,7 @@ export function Menu({ name, label, className, children, onOpen }: Props) {
         {label}
       </button>
       <div id={id} ref={popover} popover="auto" className="menu">
-        {children}
+        {wasOpened && children}
       </div>
     </>
   );

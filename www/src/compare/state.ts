@@ -1,0 +1,10 @@
+import type { Column } from "../core/types/Column";
+import { columnAt } from "../listing/column";
+
+export interface CompareState {
+  columns: Column[];
+}
+
+export const COMPARE_DEFAULTS: CompareState = {
+  columns: [columnAt("O0", { bytes: true }), columnAt("O2", { bytes: true })],
+};

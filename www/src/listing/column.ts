@@ -1,0 +1,17 @@
+import { ask } from "../core/client";
+import type { Column } from "../core/types/Column";
+import type { Level } from "../core/types/Level";
+
+export const columnAt = (level: Level, { bytes = false } = {}): Column => ({
+  level,
+  flags: "",
+  target: "x86",
+  switches: { bytes, names: true, directives: false, intel: false },
+});
+
+/** Adds flags such as `-fno-licm` or `--regs=3`, each in place of those about the same thing. */
+export const withFlags = (column: Column, flags: string) =>
+  ask((core) => core.withFlags(column, flags));
+
+/** As on a command line. */
+export const commandOf = ({ level, flags }: Column) => `-${level} ${flags}`.trim();

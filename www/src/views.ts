@@ -1,0 +1,46 @@
+// The views, in the order of their tabs. A new one takes a line in `ViewStates` and one in `VIEWS`.
+
+import { type ComponentType, lazy } from "react";
+import { CompareView } from "./compare/CompareView";
+import { COMPARE_DEFAULTS, type CompareState } from "./compare/state";
+import type { Catalog } from "./core/types/Catalog";
+import type { Source } from "./core/types/Source";
+import type { Build } from "./core/useCompilation";
+import { RUN_DEFAULTS, type RunViewState } from "./run/state";
+
+/** What each view keeps: small, plain JSON. It is saved, set by examples and carried by links. */
+export interface ViewStates {
+  compare: CompareState;
+  run: RunViewState;
+}
+
+export const VIEWS: { [Name in View]: ViewEntry<ViewStates[Name]> } = {
+  compare: { title: "Compare", defaults: COMPARE_DEFAULTS, Component: CompareView },
+  run: { title: "Run", defaults: RUN_DEFAULTS, Component: lazy(() => import("./run/RunView")) },
+};
+
+export type View = keyof ViewStates;
+
+interface ViewEntry<State> {
+  title: string;
+  defaults: State;
+  Component: ComponentType<ViewProps<State>>;
+}
+
+export interface ViewProps<State> {
+  catalog: Catalog;
+  /** The last version of the document that had no errors. */
+  source: Source;
+  /** That version in the columns of Compare. */
+  build: Build;
+  state: State;
+  /** The line of the editor's cursor. */
+  line: number;
+  onState(changes: Partial<State>): void;
+  /** Moves the editor's cursor. */
+  onLine(line: number): void;
+  /** Marks in the editor the line that is about to run. */
+  onNextLine(line: number | undefined): void;
+  /** Goes to a view, and changes its state. */
+  onShow<Name extends View>(view: Name, changes: Partial<ViewStates[Name]>): void;
+}
