@@ -1,4 +1,4 @@
-//! The typed tree as indented text, for `--emit=ast`.
+//! The typed tree as an outline, for `--emit=ast` and the page.
 
 use super::constant::Constant;
 use super::name::Name;
@@ -9,7 +9,7 @@ use super::tree::{
 use super::types::Type;
 use crate::source::Outline;
 
-pub fn tree(program: &Program, tokens: &Tokens) -> String {
+pub fn tree(program: &Program, tokens: &Tokens) -> Outline {
     let dump = Dump { program, tokens };
     let mut outline = Outline::default();
     for &global in &program.definitions {
@@ -27,16 +27,18 @@ pub fn tree(program: &Program, tokens: &Tokens) -> String {
         };
         let mut pending = vec![(0, Node::Line(dump.named(heading, data.name, data.ty), children))];
         while let Some((depth, node)) = pending.pop() {
-            let (text, children) = match node {
-                Node::Line(text, children) => (text, children),
-                Node::Statement(statement) => dump.statement(statement),
-                Node::Expression(expression) => dump.expression(expression),
+            let ((text, children), extent) = match node {
+                Node::Line(text, children) => {
+                    ((text, children), (depth == 0).then_some(data.extent))
+                }
+                Node::Statement(it) => (dump.statement(it), Some(program[it].extent)),
+                Node::Expression(it) => (dump.expression(it), Some(program[it].extent)),
             };
-            outline.line(depth, text);
+            outline.line(depth, text, extent.map(|extent| tokens.span(extent)));
             pending.extend(children.into_iter().rev().map(|child| (depth + 1, child)));
         }
     }
-    outline.into_text()
+    outline
 }
 
 enum Node {

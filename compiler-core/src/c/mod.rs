@@ -25,7 +25,7 @@ use self::preprocess::Preprocessed;
 use self::token::{Extent, TokenKind, Tokens};
 use self::tree::Program;
 use crate::ir::Module;
-use crate::source::{Diagnostics, FileId, SourceMap, describe_stray_character};
+use crate::source::{Diagnostics, FileId, Lexeme, Outline, SourceMap, describe_stray_character};
 
 /// One C file to compile, with all that it may need.
 pub struct Input<'a> {
@@ -73,14 +73,14 @@ pub fn preprocessed_text(mut input: Input, diagnostics: &mut Diagnostics) -> Opt
     Some(preprocess::print_source(&unit.tokens, input.sources))
 }
 
-/// The tokens after preprocessing, one to a line.
-pub fn tokens_text(mut input: Input, diagnostics: &mut Diagnostics) -> Option<String> {
+/// The tokens after preprocessing.
+pub fn tokens(mut input: Input, diagnostics: &mut Diagnostics) -> Option<Vec<Lexeme>> {
     let unit = tokenize(&mut input, diagnostics).filter(|_| !diagnostics.has_errors())?;
     Some(preprocess::list_tokens(&unit.tokens, input.sources))
 }
 
 /// The typed tree, unless the file has errors.
-pub fn tree_text(mut input: Input, diagnostics: &mut Diagnostics) -> Option<String> {
+pub fn tree(mut input: Input, diagnostics: &mut Diagnostics) -> Option<Outline> {
     check(&mut input, diagnostics).map(|(program, tokens)| dump::tree(&program, &tokens))
 }
 

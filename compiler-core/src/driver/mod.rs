@@ -20,7 +20,7 @@ use crate::abi::toy_runtime;
 use crate::analysis::verify_with_dominance;
 use crate::ir::{self, Listing, Module};
 use crate::opt::{self, PassId};
-use crate::source::{Diagnostic, Diagnostics, FileId, SourceMap};
+use crate::source::{Diagnostic, Diagnostics, FileId, Lexeme, Outline, SourceMap, token_table};
 use crate::trace::Trace;
 use crate::x86::{self, Assembly, AssemblyPrinter, Encoded};
 use crate::{bytecode, c, explain, llvm, toy};
@@ -193,21 +193,14 @@ impl<'a> Compiler<'a> {
 
     fn text(&mut self, stage: Stage) -> Option<String> {
         let Options { syntax, verbose_asm, .. } = *self.options;
-        let (sources, file, diagnostics) = (&self.sources, self.file, &mut self.diagnostics);
         Some(match (stage, self.language) {
-            (Stage::Tokens, Language::Toy) => toy::tokens_text(sources, file, diagnostics),
-            (Stage::Ast, Language::Toy) => toy::tree_text(sources, file, diagnostics)?,
-            (Stage::Preprocessed, Language::Toy | Language::Ir) => {
-                sources.file(file).text.to_string()
-            }
             (Stage::Preprocessed, Language::C) => self.run_c(c::preprocessed_text)?,
-            (Stage::Tokens, Language::C) => self.run_c(c::tokens_text)?,
-            (Stage::Ast, Language::C) => self.run_c(c::tree_text)?,
-            (Stage::Tokens | Stage::Ast, Language::Ir) => {
-                let start = sources.file(file).span_of(0..0);
-                diagnostics.push(Diagnostic::error(start, "only Toy and C have this stage"));
-                return None;
+            (Stage::Preprocessed, _) => self.sources.file(self.file).text.to_string(),
+            (Stage::Tokens, _) => {
+                let tokens = self.tokens()?;
+                token_table(&self.sources, &tokens)
             }
+            (Stage::Ast, _) => self.tree()?.to_string(),
             (Stage::Bytecode, _) => bytecode::listing(&self.bytecode()?).to_string(),
             (Stage::Llvm, _) => llvm::listing(&self.optimized()?).to_string(),
             (Stage::Tac, _) => self.front_end()?.to_string(),
@@ -226,6 +219,28 @@ impl<'a> Compiler<'a> {
                 explain::listing_text(&assembly, &x86::encode(&assembly), syntax)
             }
         })
+    }
+
+    fn tokens(&mut self) -> Option<Vec<Lexeme>> {
+        match self.language {
+            Language::Toy => Some(toy::tokens(&self.sources, self.file, &mut self.diagnostics)),
+            Language::C => self.run_c(c::tokens),
+            _ => self.lacks_stage(),
+        }
+    }
+
+    fn tree(&mut self) -> Option<Outline> {
+        match self.language {
+            Language::Toy => toy::tree(&self.sources, self.file, &mut self.diagnostics),
+            Language::C => self.run_c(c::tree),
+            _ => self.lacks_stage(),
+        }
+    }
+
+    fn lacks_stage<T>(&mut self) -> Option<T> {
+        let start = self.sources.file(self.file).span_of(0..0);
+        self.diagnostics.push(Diagnostic::error(start, "only Toy and C have this stage"));
+        None
     }
 
     fn front_end(&mut self) -> Option<Module> {
@@ -248,6 +263,7 @@ impl<'a> Compiler<'a> {
 
     fn optimized(&mut self) -> Option<Module> {
         let mut module = self.front_end()?;
+        self.trace.begin(&module);
         match &self.options.only_passes {
             Some(passes) => self.run_passes(&mut module, passes),
             None => opt::optimize(&mut module, self.optimizer(), &self.sources, &mut self.trace),

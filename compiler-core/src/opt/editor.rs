@@ -12,7 +12,7 @@ use crate::ir::{
     BinaryOp, Block, Function, Inst, Module, Op, Printer, Type, Value, ValueKind, eval,
 };
 use crate::source::SourceMap;
-use crate::trace::{Outcome, Remark, Trace};
+use crate::trace::{History, Outcome, Remark, Subject, Trace};
 
 /// What a pass can see besides its function.
 #[derive(Clone, Copy)]
@@ -162,6 +162,11 @@ impl<'a> Editor<'a> {
 
     pub fn is_recording(&self) -> bool {
         self.trace.is_recording()
+    }
+
+    /// The function's history, if its passes are being followed.
+    pub fn history(&mut self) -> Option<&mut History> {
+        self.trace.history_of(self.function.symbol, Subject::Passes)
     }
 
     pub fn words(&self) -> Words<'_> {

@@ -6,7 +6,7 @@ use super::{PassId, PassSet, Settings, calls};
 use crate::analysis::{Summaries, verify_with_dominance};
 use crate::ir::{Function, Inlining, Module, Printer};
 use crate::source::SourceMap;
-use crate::trace::Trace;
+use crate::trace::{StepKind, Trace};
 
 /// Is shown the whole module, ready to run, each time that a pass has changed it.
 pub type Observer<'a> = &'a mut dyn FnMut(PassId, &Module);
@@ -55,7 +55,7 @@ impl<'a> Runner<'a> {
             .iter()
             .any(|it| it.attributes.inlining == Inlining::Always && !it.in_ssa);
         if !must_inline && !self.is_on(PassId::Ssa) {
-            return;
+            return (0..self.idle.len()).for_each(|index| self.skip(index, PassId::Ssa));
         }
         self.summaries = Summaries::new(self.module);
         if must_inline {
@@ -125,7 +125,15 @@ impl<'a> Runner<'a> {
     }
 
     fn run_if_on(&mut self, index: usize, pass: PassId) -> bool {
-        self.is_on(pass) && !self.idle[index].contains(pass) && self.run(index, pass)
+        if !self.is_on(pass) {
+            self.skip(index, pass);
+            return false;
+        }
+        !self.idle[index].contains(pass) && self.run(index, pass)
+    }
+
+    fn skip(&mut self, index: usize, pass: PassId) {
+        self.trace.skip_pass(self.module.functions[index].symbol, pass.pass().name);
     }
 
     fn run(&mut self, index: usize, id: PassId) -> bool {
@@ -161,6 +169,8 @@ impl<'a> Runner<'a> {
             self.idle[index] = PassSet::default();
         }
         self.verify(index, id.pass().name);
+        let (function, kind) = (&self.module.functions[index], StepKind::Pass(id.pass().name));
+        self.trace.end_step(function.symbol, kind, || changed.then(|| function.into()));
         if changed {
             (self.observer)(id, self.module);
         }

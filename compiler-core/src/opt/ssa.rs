@@ -13,6 +13,7 @@ use super::editor::Editor;
 use super::unreachable;
 use crate::analysis::Dominators;
 use crate::ir::{Block, Function, Inst, Op, Origin, Value};
+use crate::trace::{Dominance, PhiDecision, SsaRecord};
 
 /// For each value that has been copied, and for each of its copies, the original. Code goes on
 /// using the original until [`repair`] gives it whichever reaches it.
@@ -25,7 +26,12 @@ pub fn run(editor: &mut Editor) {
     unreachable::remove_blocks(editor, &[]);
     editor.in_ssa = true;
     editor.note_change();
-    for phi in repair(editor, Originals::new()) {
+    let mut record = editor.history().map(|_| SsaRecord::default());
+    let phis = construct(editor, Originals::new(), record.as_mut());
+    if let Some(history) = editor.history() {
+        history.ssa = record;
+    }
+    for phi in phis {
         editor.report_added(phi, |words| {
             let function = words.function;
             let assignments =
@@ -50,6 +56,14 @@ pub fn run(editor: &mut Editor) {
 /// Puts into SSA form the values that have copies, and the variables that are assigned by name.
 /// All blocks must be reachable. Gives the phis that it has added.
 pub fn repair(function: &mut Function, originals: Originals) -> Vec<Inst> {
+    construct(function, originals, None)
+}
+
+fn construct(
+    function: &mut Function,
+    originals: Originals,
+    record: Option<&mut SsaRecord>,
+) -> Vec<Inst> {
     let dominators = Dominators::new(function);
     let mut feeds = Feeds::new();
     let mut builder = Construction {
@@ -57,6 +71,7 @@ pub fn repair(function: &mut Function, originals: Originals) -> Vec<Inst> {
         dominators: &dominators,
         originals,
         versions: SecondaryMap::new(),
+        record,
     };
     builder.find_feeds(&mut feeds);
     let phis = builder.place_phis(&feeds);
@@ -89,6 +104,7 @@ struct Construction<'a> {
     originals: Originals,
     /// For each variable, a stack of its versions with the blocks that made them.
     versions: SecondaryMap<Value, SmallVec<[(Block, Value); 2]>>,
+    record: Option<&'a mut SsaRecord>,
 }
 
 impl Construction<'_> {
@@ -151,13 +167,22 @@ impl Construction<'_> {
     /// Adds `x = phi(x, x)` wherever one is needed.
     fn place_phis(&mut self, feeds: &Feeds) -> Vec<Inst> {
         let frontiers = self.dominators.frontiers(self.function);
+        if let Some(record) = &mut self.record {
+            record.blocks.extend(self.dominators.preorder.iter().map(|&block| Dominance {
+                block,
+                parent: self.dominators.parent(block),
+                frontier: frontiers[block].to_vec(),
+            }));
+        }
         // Each mark holds the variable that it is about, so none needs clearing in between.
         let mut assigns: SecondaryMap<Block, PackedOption<Value>> = SecondaryMap::new();
-        let (mut is_live, mut has_phi) = (assigns.clone(), assigns.clone());
+        let (mut is_live, mut is_decided) = (assigns.clone(), assigns.clone());
         let mut phis = Vec::new();
         // Each phi goes in front of the others, which leaves them in the order of declaration.
         for (variable, Mentions { assigning, reading }) in self.find_mentions(feeds).iter().rev() {
-            if reading.is_empty() || assigning.iter().all(|&block| frontiers[block].is_empty()) {
+            // A variable that is live in no block needs no phi, which only a record has to say.
+            let is_local = reading.is_empty() && self.record.is_none();
+            if is_local || assigning.iter().all(|&block| frontiers[block].is_empty()) {
                 continue;
             }
             let mark = PackedOption::from(variable);
@@ -175,16 +200,29 @@ impl Construction<'_> {
             pending.extend(assigning);
             while let Some(block) = pending.pop() {
                 for &join in &frontiers[block] {
-                    if is_live[join] == mark && std::mem::replace(&mut has_phi[join], mark) != mark
-                    {
-                        phis.push(self.add_phi(variable, join));
-                        pending.push(join);
+                    if std::mem::replace(&mut is_decided[join], mark) != mark {
+                        let phi = (is_live[join] == mark).then(|| self.add_phi(variable, join));
+                        self.note_decision(variable, block, join, phi);
+                        phis.extend(phi);
+                        pending.extend(phi.map(|_| join));
                     }
                 }
             }
         }
         phis.reverse();
         phis
+    }
+
+    fn note_decision(&mut self, name: Value, from: Block, join: Block, phi: Option<Inst>) {
+        let function = &*self.function;
+        if let Some(record) = &mut self.record
+            && let Some(variable) = function.variable_of(name)
+        {
+            let mut code = function.insts_backwards(from).map(|inst| &function[inst]);
+            let last = code.find(|inst| inst.op != Op::Phi && inst.results().any(|it| it == name));
+            let assignment = last.map(|inst| inst.origin);
+            record.phis.push(PhiDecision { variable, join, from, assignment, phi });
+        }
     }
 
     fn add_phi(&mut self, variable: Value, join: Block) -> Inst {

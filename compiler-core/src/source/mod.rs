@@ -8,7 +8,7 @@ mod suggest;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Label, Severity, describe_stray_character};
 pub use map::{FileId, Location, SourceFile, SourceMap, SourceTooLarge, Span};
-pub use outline::{Outline, token_table};
+pub use outline::{Lexeme, Outline, OutlineNode, token_table};
 pub use suggest::closest_name;
 
 /// The most source text that one compilation takes, all of its files together.

@@ -1,17 +1,22 @@
-//! What a front end has read, as text: its tokens, and its syntax tree.
+//! What a front end has read, in a form for showing: its tokens, and its syntax tree.
 
-use std::fmt::{Display, Write};
+use std::fmt::{self, Display};
 
 use super::{SourceMap, Span};
 
-/// A line for each token, from its place, its class and its spelling.
-pub fn token_table<'a>(
-    sources: &SourceMap,
-    tokens: impl Iterator<Item = (Span, &'a str, &'a str)>,
-) -> String {
+#[derive(Clone, Debug)]
+pub struct Lexeme {
+    pub span: Span,
+    /// `name`, `number`, `string`, `keyword` or `symbol`.
+    pub class: &'static str,
+    pub spelling: String,
+}
+
+/// A line for each token: its place, its class and its spelling.
+pub fn token_table(sources: &SourceMap, tokens: &[Lexeme]) -> String {
     let mut text = String::new();
     let (mut line, mut column, mut position) = (0, 0, 0);
-    for (span, class, spelling) in tokens {
+    for &Lexeme { span, class, ref spelling } in tokens {
         // Counting on from the last token keeps one long line from taking quadratic time.
         if sources.line(span) == line && sources.file_at(span.start) == sources.file_at(position) {
             let passed = Span { start: position.min(span.start), end: position.max(span.start) };
@@ -27,26 +32,38 @@ pub fn token_table<'a>(
     text
 }
 
-/// A tree as indented text.
+/// A tree in preorder. It prints as indented text.
 #[derive(Default)]
 pub struct Outline {
-    text: String,
+    pub nodes: Vec<OutlineNode>,
+}
+
+pub struct OutlineNode {
+    pub depth: usize,
+    /// An expression or a declaration ends in ` : ` and its type.
+    pub text: String,
+    /// None for a node that only names a part of its parent.
+    pub span: Option<Span>,
 }
 
 impl Outline {
     /// Deeper lines give their depth as a number, or a long chain of operators would print a
     /// quadratic number of spaces.
-    const MAX_INDENT: usize = 40;
+    pub const MAX_INDENT: usize = 40;
 
-    pub fn line(&mut self, depth: usize, text: impl Display) {
-        self.text += &"  ".repeat(depth.min(Self::MAX_INDENT));
-        let _ = match depth > Self::MAX_INDENT {
-            true => writeln!(self.text, "[{depth}] {text}"),
-            false => writeln!(self.text, "{text}"),
-        };
+    pub fn line(&mut self, depth: usize, text: impl Into<String>, span: Option<Span>) {
+        self.nodes.push(OutlineNode { depth, text: text.into(), span });
     }
+}
 
-    pub fn into_text(self) -> String {
-        self.text
+impl Display for Outline {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.nodes.iter().try_for_each(|OutlineNode { depth, text, .. }| {
+            out.write_str(&"  ".repeat(Self::MAX_INDENT.min(*depth)))?;
+            match *depth > Self::MAX_INDENT {
+                true => writeln!(out, "[{depth}] {text}"),
+                false => writeln!(out, "{text}"),
+            }
+        })
     }
 }

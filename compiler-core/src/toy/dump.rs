@@ -1,11 +1,11 @@
-//! Tokens and the typed syntax tree as text, for `--emit`.
+//! Tokens and the typed syntax tree, for `--emit` and the page.
 
 use super::ast::{Block, ExprId, ExprKind, Program, StatementId, StatementKind};
 use super::infer::{Type, TypeVariable, Types};
 use super::lexer::{Token, TokenKind};
-use crate::source::{Outline, SourceMap, token_table};
+use crate::source::{Lexeme, Outline, SourceMap, Span};
 
-pub fn tokens(sources: &SourceMap, tokens: &[Token]) -> String {
+pub fn tokens(sources: &SourceMap, tokens: &[Token]) -> Vec<Lexeme> {
     let tokens = tokens.iter().filter_map(|token| {
         let class = match token.kind {
             TokenKind::End => return None,
@@ -14,12 +14,12 @@ pub fn tokens(sources: &SourceMap, tokens: &[Token]) -> String {
             kind if kind.is_keyword() => "keyword",
             _ => "symbol",
         };
-        Some((token.span, class, sources.text(token.span)))
+        Some(Lexeme { span: token.span, class, spelling: sources.text(token.span).to_owned() })
     });
-    token_table(sources, tokens)
+    tokens.collect()
 }
 
-pub fn tree(program: &Program, types: &mut Types) -> String {
+pub fn tree(program: &Program, types: &mut Types) -> Outline {
     let mut dump = Dump { program, types, outline: Outline::default(), generics: Vec::new() };
     for (id, function) in &program.functions {
         dump.generics.clear();
@@ -33,9 +33,9 @@ pub fn tree(program: &Program, types: &mut Types) -> String {
             true => "main program".to_owned(),
             false => format!("fun {}({}) -> {result}", function.name.text, parameters.join(", ")),
         };
-        dump.block(0, &heading, &function.body);
+        dump.block(0, &heading, Some(function.name.span), &function.body);
     }
-    dump.outline.into_text()
+    dump.outline
 }
 
 struct Dump<'a> {
@@ -47,12 +47,13 @@ struct Dump<'a> {
 }
 
 impl Dump<'_> {
-    fn block(&mut self, depth: usize, heading: &str, block: &Block) {
-        self.outline.line(depth, heading);
+    fn block(&mut self, depth: usize, heading: &str, span: Option<Span>, block: &Block) {
+        self.outline.line(depth, heading, span);
         block.statements.iter().for_each(|&statement| self.statement(depth + 1, statement));
     }
 
     fn statement(&mut self, depth: usize, id: StatementId) {
+        let span = Some(self.program.statements[id].span);
         match &self.program.statements[id].kind {
             StatementKind::Assign { is_let, name, value } => {
                 let verb = if *is_let { "let" } else { "assign" };
@@ -61,25 +62,25 @@ impl Dump<'_> {
             StatementKind::If { arms, otherwise } => {
                 for (index, (condition, body)) in arms.iter().enumerate() {
                     self.expression(depth, if index == 0 { "if" } else { "else if" }, *condition);
-                    self.block(depth + 1, "then", body);
+                    self.block(depth + 1, "then", None, body);
                 }
-                otherwise.iter().for_each(|body| self.block(depth, "else", body));
+                otherwise.iter().for_each(|body| self.block(depth, "else", None, body));
             }
             StatementKind::While { condition, body } => {
                 self.expression(depth, "while", *condition);
-                self.block(depth + 1, "do", body);
+                self.block(depth + 1, "do", None, body);
             }
             StatementKind::Return(Some(value)) => self.expression(depth, "return", *value),
-            StatementKind::Return(None) => self.outline.line(depth, "return"),
-            StatementKind::Break => self.outline.line(depth, "break"),
-            StatementKind::Continue => self.outline.line(depth, "continue"),
-            StatementKind::Block(block) => self.block(depth, "block", block),
+            StatementKind::Return(None) => self.outline.line(depth, "return", span),
+            StatementKind::Break => self.outline.line(depth, "break", span),
+            StatementKind::Continue => self.outline.line(depth, "continue", span),
+            StatementKind::Block(block) => self.block(depth, "block", span, block),
             StatementKind::Expr(value) => self.expression(depth, "evaluate", *value),
         }
     }
 
     fn expression(&mut self, depth: usize, heading: &str, root: ExprId) {
-        self.outline.line(depth, heading);
+        self.outline.line(depth, heading, Some(self.program.expressions[root].span));
         let mut pending = vec![(depth + 1, root)];
         while let Some((depth, id)) = pending.pop() {
             let (text, operands) = match &self.program.expressions[id].kind {
@@ -96,7 +97,11 @@ impl Dump<'_> {
                 }
             };
             let ty = self.type_name(self.types.expressions[id]);
-            self.outline.line(depth, format_args!("{text} : {ty}"));
+            self.outline.line(
+                depth,
+                format!("{text} : {ty}"),
+                Some(self.program.expressions[id].span),
+            );
             pending.extend(operands.into_iter().rev().map(|operand| (depth + 1, operand)));
         }
     }

@@ -11,7 +11,7 @@ mod paths;
 mod resolve;
 
 use crate::ir::Module;
-use crate::source::{Diagnostics, FileId, SourceMap};
+use crate::source::{Diagnostics, FileId, Lexeme, Outline, SourceMap};
 
 /// The IR of a program, unless it has errors.
 pub fn compile(sources: &SourceMap, file: FileId, diagnostics: &mut Diagnostics) -> Option<Module> {
@@ -19,17 +19,12 @@ pub fn compile(sources: &SourceMap, file: FileId, diagnostics: &mut Diagnostics)
     Some(lower::lower(&checked.program, &checked.names))
 }
 
-/// The tokens, one to a line.
-pub fn tokens_text(sources: &SourceMap, file: FileId, diagnostics: &mut Diagnostics) -> String {
+pub fn tokens(sources: &SourceMap, file: FileId, diagnostics: &mut Diagnostics) -> Vec<Lexeme> {
     dump::tokens(sources, &lexer::lex(sources.file(file), diagnostics))
 }
 
 /// The syntax tree with the inferred types, unless the program has errors.
-pub fn tree_text(
-    sources: &SourceMap,
-    file: FileId,
-    diagnostics: &mut Diagnostics,
-) -> Option<String> {
+pub fn tree(sources: &SourceMap, file: FileId, diagnostics: &mut Diagnostics) -> Option<Outline> {
     let mut checked = check(sources, file, diagnostics)?;
     Some(dump::tree(&checked.program, &mut checked.types))
 }

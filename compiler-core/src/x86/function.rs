@@ -50,6 +50,8 @@ pub struct RegisterData {
     /// Where it goes if it is spilled, if that is settled.
     pub home: PackedOption<FrameSlot>,
     pub stage: Stage,
+    /// The register whose life it is a part of, or else itself. It is named after that.
+    pub split_from: Reg,
 }
 
 /// How far allocation has taken a virtual register apart.
@@ -89,12 +91,13 @@ pub enum SlotKind {
 impl MachineFunction {
     pub fn new_register(&mut self, class: Class, size: Size) -> Reg {
         let (variable, home) = (None.into(), None.into());
-        self.registers.push(RegisterData { class, size, variable, home, stage: Stage::Whole })
+        let (stage, split_from) = (Stage::Whole, self.registers.next_key());
+        self.registers.push(RegisterData { class, size, variable, home, stage, split_from })
     }
 
     /// A register for a part of another's life.
     pub fn new_register_like(&mut self, model: Reg, stage: Stage) -> Reg {
-        self.registers.push(RegisterData { stage, ..self.registers[model] })
+        self.registers.push(RegisterData { stage, split_from: model, ..self.registers[model] })
     }
 
     pub fn insts(&self) -> impl Iterator<Item = &MachineInst> {

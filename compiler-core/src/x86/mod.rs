@@ -20,6 +20,7 @@ mod peephole;
 mod print;
 mod registers;
 mod select;
+mod snapshot;
 
 pub use assembly::{Assembly, Cfi, FunctionCode, Instruction, Label, Line, Reference, Region};
 pub use elf::write_elf;
@@ -31,7 +32,8 @@ pub use registers::REGISTER_LIMITS;
 use crate::ir::Module;
 use crate::opt::{self, PassId};
 use crate::source::Diagnostic;
-use crate::trace::Trace;
+use crate::trace::{Snapshot, StepKind, Trace};
+use function::MachineFunction;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -57,22 +59,45 @@ pub fn generate(
     let mut assembly = Assembly::new(module.symbols, module.data);
     for function in module.functions {
         let mut machine = select::select(function, &mut assembly, settings);
-        allocate::allocate(&mut machine, settings, trace);
+        let symbol = machine.ir.symbol;
+        let end_step = |kind, machine: &MachineFunction, trace: &mut Trace| {
+            let code = || Some(Snapshot::Text(snapshot::of_machine_code(machine, &assembly)));
+            trace.end_step(symbol, kind, code);
+        };
+        // Gives the step that the pass will be, if it is on.
+        let begin = |id: PassId, trace: &mut Trace| {
+            let name = id.pass().name;
+            if !settings.is_on(id) {
+                trace.skip_pass(symbol, name);
+                return None;
+            }
+            Some(StepKind::Pass(name))
+        };
+        end_step(StepKind::Selection, &machine, trace);
+        let allocation = begin(PassId::Regalloc, trace).unwrap_or(StepKind::StackSlots);
+        allocate::allocate(&mut machine, &assembly, settings, trace);
+        end_step(allocation, &machine, trace);
         if machine.ir.in_ssa || settings.is_on(PassId::Regalloc) {
             jumps::skip_empty_blocks(&mut machine);
+            end_step(StepKind::EmptyBlocks, &machine, trace);
         }
-        if settings.is_on(PassId::BlockLayout) {
+        if let Some(step) = begin(PassId::BlockLayout, trace) {
             jumps::hoist_edge_copies(&mut machine, trace);
             layout::run(&mut machine, trace);
+            end_step(step, &machine, trace);
         }
         let frame = frame::build(&mut machine, settings)?;
         if settings.is_on(PassId::OmitFramePointer) {
             frame::report_frame_pointer(&machine, trace);
         }
-        if settings.is_on(PassId::Peephole) {
+        end_step(StepKind::Frame, &machine, trace);
+        if let Some(step) = begin(PassId::Peephole, trace) {
             peephole::run(&mut machine, &assembly, settings, trace);
+            end_step(step, &machine, trace);
         }
         let code = lower::lower(machine, frame, assembly.functions.len() as u32, settings);
+        let text = || Some(Snapshot::Text(snapshot::of_final_code(&code, &assembly)));
+        trace.end_step(symbol, StepKind::Assembly, text);
         assembly.functions.push(code);
     }
     Ok(assembly)

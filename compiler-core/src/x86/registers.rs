@@ -172,6 +172,11 @@ impl RegSet {
         })
     }
 
+    /// Its members, as a record names them.
+    pub fn numbers(self) -> Vec<u32> {
+        self.iter().map(Reg::as_u32).collect()
+    }
+
     pub fn most_preferred(self) -> Option<Reg> {
         PREFERENCE.into_iter().find(|&reg| self.contains(reg)).or_else(|| self.iter().next())
     }

@@ -2,7 +2,7 @@
 
 use crate::c::token::{Token, TokenKind, Tokens};
 use crate::c::{is_bundled, lexer};
-use crate::source::{SourceMap, token_table};
+use crate::source::{Lexeme, SourceMap};
 
 /// C that compiles to the same program, with the lines and indentation of the original.
 pub fn print_source(tokens: &Tokens, sources: &SourceMap) -> String {
@@ -50,8 +50,8 @@ fn would_merge(left: &str, right: &str) -> bool {
         || ["//", "/*", ".."].iter().any(|start| joined.starts_with(start))
 }
 
-/// A line for each token, but for those of the bundled headers: its place, kind and spelling.
-pub fn list_tokens(tokens: &Tokens, sources: &SourceMap) -> String {
+/// All but those of the bundled headers.
+pub fn list_tokens(tokens: &Tokens, sources: &SourceMap) -> Vec<Lexeme> {
     let rows = tokens.list.iter().filter_map(|&token| {
         let class = match token.kind {
             TokenKind::End => return None,
@@ -63,7 +63,7 @@ pub fn list_tokens(tokens: &Tokens, sources: &SourceMap) -> String {
         };
         let span = tokens.visible_span(token);
         let is_shown = !is_bundled(&sources.file(sources.file_at(span.start)).name);
-        is_shown.then(|| (span, class, token.spelling(&tokens.names)))
+        is_shown.then(|| Lexeme { span, class, spelling: token.spelling(&tokens.names).to_owned() })
     });
-    token_table(sources, rows)
+    rows.collect()
 }

@@ -5,7 +5,7 @@ use cranelift_entity::EntitySet;
 use crate::analysis::{Summaries, symbols_named_in};
 use crate::ir::{Linkage, Module, Piece, Symbol};
 use crate::opt::PassId;
-use crate::trace::{Outcome, Remark, Trace};
+use crate::trace::{Outcome, Remark, Snapshot, StepKind, Trace};
 
 /// Their indices, in order.
 pub fn find(module: &Module, summaries: &Summaries) -> Vec<usize> {
@@ -45,5 +45,7 @@ pub fn remove(module: &mut Module, summaries: &Summaries, trace: &mut Trace) {
             before: format!("function {}", function.name),
             outcome: Outcome::Removed,
         });
+        let kind = StepKind::Pass(PassId::Inline.pass().name);
+        trace.end_step(function.symbol, kind, || Some(Snapshot::Text(Vec::new())));
     }
 }

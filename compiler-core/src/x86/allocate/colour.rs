@@ -17,7 +17,9 @@ use smallvec::SmallVec;
 
 use super::Assignment;
 use super::graph::Graph;
+use super::recorder::Recorder;
 use super::spill::Costs;
+use crate::trace::{Choice, Degree, Event, Verdict};
 use crate::x86::function::MachineFunction;
 use crate::x86::registers::{Reg, RegSet};
 
@@ -27,8 +29,9 @@ pub fn colour(
     graph: Graph,
     costs: &Costs,
     offered: RegSet,
+    recorder: &mut Recorder,
 ) -> Result<Assignment, Vec<Vec<Reg>>> {
-    let mut colouring = Colouring::new(machine, graph, costs, offered);
+    let mut colouring = Colouring::new(machine, graph, costs, offered, recorder);
     while colouring.simplify() || colouring.coalesce() || colouring.freeze() || colouring.spill() {}
     colouring.select(costs)
 }
@@ -68,7 +71,7 @@ enum MoveState {
     Done,
 }
 
-struct Colouring {
+struct Colouring<'a> {
     graph: Graph,
     nodes: SecondaryMap<Reg, Node>,
     move_states: Vec<MoveState>,
@@ -79,10 +82,17 @@ struct Colouring {
     /// Moves are numbered from the most frequent.
     to_try: BinaryHeap<Reverse<u32>>,
     stack: Vec<Reg>,
+    recorder: &'a mut Recorder,
 }
 
-impl Colouring {
-    fn new(machine: &MachineFunction, mut graph: Graph, costs: &Costs, offered: RegSet) -> Self {
+impl<'a> Colouring<'a> {
+    fn new(
+        machine: &MachineFunction,
+        mut graph: Graph,
+        costs: &Costs,
+        offered: RegSet,
+        recorder: &'a mut Recorder,
+    ) -> Self {
         let mut moves = std::mem::take(&mut graph.moves);
         moves.retain_mut(|copy| {
             copy.ends.sort_unstable();
@@ -107,6 +117,7 @@ impl Colouring {
             to_freeze: Vec::new(),
             to_spill: BinaryHeap::new(),
             stack: Vec::new(),
+            recorder,
         };
         colouring.graph.moves = moves;
         for (reg, data) in machine.registers.iter().filter(|&(reg, _)| costs.is_mentioned(reg)) {
@@ -123,6 +134,7 @@ impl Colouring {
     fn simplify(&mut self) -> bool {
         let Some(node) = self.to_simplify.pop() else { return false };
         if self.nodes[node].state == State::ToSimplify {
+            self.record_removal(node, |node, degree| Event::Simplify { node, degree });
             self.remove(node);
         }
         true
@@ -135,11 +147,16 @@ impl Colouring {
         ends.sort_by_key(|&end| (end.is_virtual(), Reverse(self.graph.neighbours[end].len())));
         let [kept, merged] = ends;
         self.move_states[index as usize] = MoveState::Done;
-        if kept != merged && merged.is_virtual() && !self.graph.interferes(merged, kept) {
-            if self.passes_george(kept, merged) || self.passes_briggs(kept, merged) {
-                self.merge(kept, merged);
-            } else {
-                self.move_states[index as usize] = MoveState::Waiting;
+        if kept != merged {
+            let verdict = self.judge(kept, merged);
+            self.recorder.event(|| {
+                let [kept, merged] = ends.map(Reg::as_u32);
+                Event::Coalesce { kept, merged, verdict }
+            });
+            match verdict {
+                Verdict::George | Verdict::Briggs => self.merge(kept, merged),
+                Verdict::Unsafe => self.move_states[index as usize] = MoveState::Waiting,
+                Verdict::Constrained => {}
             }
         }
         ends.into_iter().for_each(|end| self.refile(end));
@@ -149,6 +166,7 @@ impl Colouring {
     fn freeze(&mut self) -> bool {
         let Some(node) = self.to_freeze.pop() else { return false };
         if self.nodes[node].state == State::ToFreeze {
+            self.record_removal(node, |node, degree| Event::Freeze { node, degree });
             self.give_up_moves(node);
             self.remove(node);
         }
@@ -162,6 +180,8 @@ impl Colouring {
             return true;
         }
         if price == self.spill_price(node) {
+            let cost = self.nodes[node].cost;
+            self.record_removal(node, |node, degree| Event::Spill { node, degree, cost });
             self.give_up_moves(node);
             self.remove(node);
         } else {
@@ -189,7 +209,18 @@ impl Colouring {
             let neighbours = self.graph.neighbours[node].iter();
             let taken: RegSet = neighbours.filter_map(|&it| colours[leader(it)].expand()).collect();
             let free = self.nodes[node].palette - self.graph.forbidden[node] - taken;
-            colours[node] = self.choose(free, &partners[node], &colours).into();
+            let colour = self.choose(free, &partners[node], &colours);
+            colours[node] = colour.into();
+            self.recorder.event(|| {
+                let partner = partners[node].iter().find(|&&it| colours[it] == colours[node]);
+                let choice = Choice {
+                    taken: taken.numbers(),
+                    forbidden: (self.nodes[node].palette - taken - free).numbers(),
+                    colour: colour.map(Reg::as_u32),
+                    partner: colour.and(partner).map(|it| it.as_u32()),
+                };
+                Event::Select { node: node.as_u32(), choice }
+            });
         }
 
         let mut uncoloured: SecondaryMap<Reg, Vec<Reg>> = SecondaryMap::new();
@@ -214,6 +245,18 @@ impl Colouring {
             free = if both.is_empty() { free } else { both };
         }
         shared.or(free.most_preferred())
+    }
+
+    fn judge(&self, kept: Reg, merged: Reg) -> Verdict {
+        if !merged.is_virtual() || self.graph.interferes(merged, kept) {
+            Verdict::Constrained
+        } else if self.passes_george(kept, merged) {
+            Verdict::George
+        } else if self.passes_briggs(kept, merged) {
+            Verdict::Briggs
+        } else {
+            Verdict::Unsafe
+        }
     }
 
     /// George: every neighbour of `merged` is easy to colour, or is a neighbour of `kept` already.
@@ -261,6 +304,14 @@ impl Colouring {
             let sum = node.cost + cost;
             node.cost = if sum.is_finite() { sum } else { node.cost.min(cost) };
         }
+    }
+
+    fn record_removal(&mut self, node: Reg, event: impl FnOnce(u32, Degree) -> Event) {
+        self.recorder.event(|| {
+            let Node { degree, palette, .. } = self.nodes[node];
+            let real = (self.graph.forbidden[node] & palette).count();
+            event(node.as_u32(), Degree { total: degree, real })
+        });
     }
 
     fn remove(&mut self, node: Reg) {

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::MAX_PRESSURE;
 use super::liveness::{LiveSet, Liveness};
+use super::recorder::Recorder;
 use super::spill::Costs;
 use crate::x86::function::MachineFunction;
 use crate::x86::inst::MachineInst;
@@ -31,7 +32,12 @@ pub struct Move {
 }
 
 impl Graph {
-    pub fn build(machine: &MachineFunction, liveness: &Liveness, costs: &Costs) -> Graph {
+    pub fn build(
+        machine: &MachineFunction,
+        liveness: &Liveness,
+        costs: &Costs,
+        recorder: &mut Recorder,
+    ) -> Graph {
         let mut graph = Graph { crowded_out: liveness.crowded_out.clone(), ..Graph::default() };
         graph.neighbours.resize(machine.registers.len());
         graph.forbidden.resize(machine.registers.len());
@@ -42,9 +48,17 @@ impl Graph {
             let block = &machine.blocks[id];
             live.reset(&liveness.live_out[id]);
             let mut live_physical = RegSet::EMPTY;
+            recorder.end_of_block(block, &live);
             for inst in block.insts.iter().rev() {
                 if graph.crowded_out.is_empty() {
-                    graph.add_writes(machine, inst, &live, live_physical, block.frequency);
+                    graph.add_writes(
+                        machine,
+                        inst,
+                        &live,
+                        live_physical,
+                        block.frequency,
+                        recorder,
+                    );
                 }
                 inst.written().into_iter().for_each(|reg| _ = live.remove(reg));
                 live_physical = inst.live_before(live_physical);
@@ -62,6 +76,7 @@ impl Graph {
                         graph.crowded_out.push(cheapest);
                     }
                 }
+                recorder.step_back(inst, &live, live_physical);
             }
         }
         graph
@@ -74,17 +89,22 @@ impl Graph {
         live: &LiveSet,
         mut live_physical: RegSet,
         frequency: f32,
+        recorder: &mut Recorder,
     ) {
         let copied = inst.as_copy().map(|(_, from)| from);
         if let Some((to, from)) =
             inst.as_copy().filter(|(to, from)| to.is_virtual() || from.is_virtual())
         {
             self.moves.push(Move { ends: [to, from], frequency });
+            recorder.copy(to, from);
         }
         let others = live.members().iter().copied().filter(|&other| Some(other) != copied);
         let clobbered = inst.written_physical();
         if !clobbered.is_empty() {
-            others.clone().for_each(|other| self.forbidden[other] |= clobbered);
+            for other in others.clone() {
+                recorder.clobbered(clobbered - self.forbidden[other], other);
+                self.forbidden[other] |= clobbered;
+            }
         }
         if inst.is_call() {
             others.clone().for_each(|other| self.call_costs[other] += frequency);
@@ -92,12 +112,15 @@ impl Graph {
         if let Some(written) = inst.written().filter(|reg| reg.is_virtual()) {
             let class = machine.registers[written].class;
             for other in others.filter(|&other| machine.registers[other].class == class) {
-                self.add_edge(written, other);
+                if self.add_edge(written, other) {
+                    recorder.interference(written, other);
+                }
             }
             copied
                 .filter(|reg| !reg.is_virtual())
                 .into_iter()
                 .for_each(|reg| live_physical.remove(reg));
+            recorder.written_among(written, live_physical - self.forbidden[written]);
             self.forbidden[written] |= live_physical;
         }
     }

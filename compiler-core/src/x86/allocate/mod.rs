@@ -6,6 +6,7 @@ mod colour;
 mod graph;
 mod liveness;
 mod naive;
+mod recorder;
 mod spill;
 mod split;
 
@@ -15,6 +16,7 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
 use super::Settings;
+use super::assembly::Assembly;
 use super::function::MachineFunction;
 use super::inst::{AddressBase, Opcode, Operand};
 use super::registers::{Reg, RegSet};
@@ -23,6 +25,7 @@ use crate::opt::PassId;
 use crate::trace::{Outcome, Remark, Trace};
 use graph::Graph;
 use liveness::Liveness;
+use recorder::Recorder;
 use spill::Costs;
 
 /// The real register of each virtual one.
@@ -32,11 +35,16 @@ type Assignment = SecondaryMap<Reg, PackedOption<Reg>>;
 /// first. That keeps the graph linear in the size of the function.
 const MAX_PRESSURE: usize = 96;
 
-pub fn allocate(machine: &mut MachineFunction, settings: Settings, trace: &mut Trace) {
+pub fn allocate(
+    machine: &mut MachineFunction,
+    assembly: &Assembly,
+    settings: Settings,
+    trace: &mut Trace,
+) {
     let original = settings.optimizer.verify.then(|| checker::Original::record(machine));
     let offered = RegSet::offered(settings.register_limit, machine.has_frame_pointer);
     let assignment = match settings.is_on(PassId::Regalloc) {
-        true => colour_in_rounds(machine, offered, trace),
+        true => colour_in_rounds(machine, assembly, offered, trace),
         false => naive::allocate(machine, offered, settings.register_limit.is_some()),
     };
     apply(machine, &assignment);
@@ -53,29 +61,34 @@ pub fn allocate(machine: &mut MachineFunction, settings: Settings, trace: &mut T
 
 fn colour_in_rounds(
     machine: &mut MachineFunction,
+    assembly: &Assembly,
     offered: RegSet,
     trace: &mut Trace,
 ) -> Assignment {
+    let mut recorder = Recorder::new(machine, trace);
     let mut is_first_try = true;
     loop {
         let all_fit = std::mem::take(&mut is_first_try);
         let costs = Costs::new(machine);
         let liveness = Liveness::new(machine, &costs);
-        let graph = Graph::build(machine, &liveness, &costs);
+        recorder.begin_round(machine, assembly, &costs, offered);
+        let graph = Graph::build(machine, &liveness, &costs, &mut recorder);
         if !graph.crowded_out.is_empty() {
             let groups: Vec<Vec<Reg>> = graph.crowded_out.iter().map(|&reg| vec![reg]).collect();
             report(machine, trace, graph.crowded_out.iter().copied(), |_| {
                 format!("is spilled: more than {MAX_PRESSURE} values are live at once")
             });
+            recorder.abandon_round(groups.len());
             spill::spill_groups(machine, &groups, &costs);
             continue;
         }
         let call_costs = graph.call_costs.clone();
-        let groups = match colour::colour(machine, graph, &costs, offered) {
+        let groups = match colour::colour(machine, graph, &costs, offered, &mut recorder) {
             Ok(assignment) => {
                 if all_fit {
                     report_all_fit(machine, &assignment, trace);
                 }
+                recorder.finish(machine, trace);
                 return assignment;
             }
             Err(groups) => groups,
@@ -96,6 +109,7 @@ fn colour_in_rounds(
         split::around_calls(machine, &saved, &liveness);
         let fates = spill::decide(machine, &spilled, &costs);
         split::around_loops(machine, &fates, &liveness);
+        recorder.fates(machine, assembly, &saved, &fates);
         spill::rewrite(machine, &fates);
     }
 }
