@@ -1,6 +1,7 @@
 //! Views of a compilation and of a run for people to read, built from their records alone.
 
 mod cell;
+mod diff;
 mod line_report;
 mod listing;
 mod problems;
@@ -11,6 +12,7 @@ mod stack;
 mod transcript;
 
 pub use cell::Baseline;
+pub use diff::diff;
 pub use line_report::LineReport;
 pub use listing::listing_text;
 pub use problems::{Problem, problems};
