@@ -96,6 +96,7 @@ export function App({ catalog, first, saved }: Props) {
           source={build.source}
           build={build}
           state={views[view]}
+          views={views}
           line={line}
           onChange={changeView}
           onLine={goToLine}

@@ -34,6 +34,8 @@ export interface ViewProps<State> {
   /** That version in the columns of Compare. */
   build: Build;
   state: State;
+  /** The state of every view, for one that looks at another's. */
+  views: ViewStates;
   /** The line of the editor's cursor. */
   line: number;
   onState(changes: Partial<State>): void;
@@ -41,6 +43,8 @@ export interface ViewProps<State> {
   onLine(line: number): void;
   /** Marks in the editor the line that is about to run. */
   onNextLine(line: number | undefined): void;
+  /** Changes the state of another view. */
+  onChange<Name extends View>(view: Name, changes: Partial<ViewStates[Name]>): void;
   /** Goes to a view, and changes its state. */
   onShow<Name extends View>(view: Name, changes: Partial<ViewStates[Name]>): void;
 }
