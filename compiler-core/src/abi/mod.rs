@@ -4,4 +4,5 @@ pub mod aggregate;
 pub mod arguments;
 pub mod object;
 pub mod object_builder;
+pub mod prototype;
 pub mod toy_runtime;

@@ -14,7 +14,7 @@ use crate::abi::arguments::{Place, Places, STACK_ALIGN};
 use crate::ir::{Parameter, Signature, Type};
 use crate::runtime::layout::{STACK_END, STACK_SIZE, STACK_START};
 use crate::runtime::library::{Arguments, Function, Interrupt, RUBBISH, Reply};
-use crate::runtime::{Access, BadAccess, FaultKind};
+use crate::runtime::{Access, BadAccess, Entry, FaultKind, Returned};
 
 /// Each call takes this much of the guest's stack besides its slots, so that endless recursion
 /// ends as it does natively.
@@ -54,14 +54,11 @@ pub fn is_on_stack(address: u64) -> bool {
 }
 
 impl Stepper<'_> {
-    /// Enters a routine that nothing has called, with integer arguments.
-    pub fn start(
-        &mut self,
-        routine: &Routine,
-        arguments: &[u64],
-        stack: u64,
-    ) -> Result<(), Interrupt> {
-        self.enter(routine, &Transfer::new(arguments, stack), 0)
+    /// Enters a routine that nothing has called.
+    pub fn start(&mut self, routine: &Routine, entry: &Entry) -> Result<(), Interrupt> {
+        let mut transfer = Transfer::new(&entry.integers, entry.stack_pointer);
+        transfer.sse[..entry.floats.len()].copy_from_slice(&entry.floats);
+        self.enter(routine, &transfer, 0)
     }
 
     /// The arguments are in the cells from `bottom` up.
@@ -149,8 +146,9 @@ impl Stepper<'_> {
             return self.finish_call(&transfer);
         }
         let status = if results.is_empty() { 0 } else { transfer.general[0] };
-        match self.process.exit_hook().and_then(|hook| self.program.routine_at(hook)) {
-            Some(hook) => self.start(hook, &[status], self.state.frame.address),
+        let hook = self.process.finish(Returned { integer: status, float: transfer.sse[0] })?;
+        match self.program.routine_at(hook) {
+            Some(hook) => self.enter(hook, &Transfer::new(&[status], self.state.frame.address), 0),
             None => Err(Interrupt::Exit(status as u8)),
         }
     }

@@ -6,20 +6,24 @@
 use std::sync::Arc;
 
 use super::code::Procedure;
+use super::engine::Tally;
 use super::fast;
 use super::link::{Program, address_of};
 use super::step::Stepper;
 use crate::runtime::library::Interrupt;
-use crate::runtime::{Fault, Launch, Process, StartError, Status};
+use crate::runtime::{Engine, Fault, Launch, Process, StartError, Status, Stops};
 
 pub struct Machine {
-    program: Arc<Program>,
+    pub program: Arc<Program>,
     pub process: Process,
-    state: State,
-    status: Status,
+    pub(super) state: State,
+    pub(super) status: Status,
+    pub(super) stops: Stops,
+    /// The stack pointer before the first call.
+    pub(super) stack_base: u64,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct State {
     pub cells: Vec<i64>,
     pub frame: Frame,
@@ -28,6 +32,7 @@ pub(super) struct State {
     pub executed: u64,
     /// What copying and zeroing memory have cost, in the time of one instruction.
     pub bulk_effort: u64,
+    pub tally: Option<Tally>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -62,18 +67,22 @@ impl Machine {
         let main = program.routine_at(entry.address).ok_or(StartError::NoMain)?;
         let mut state = State::default();
         state.frame.position = main.start;
+        let (status, stops, stack_base) = (Status::Running, Stops::default(), entry.stack_pointer);
         let mut machine =
-            Machine { program: program.clone(), process, state, status: Status::Running };
-        machine.apply(|stepper| stepper.start(main, &entry.arguments, entry.stack_pointer));
+            Machine { program: program.clone(), process, state, status, stops, stack_base };
+        machine.apply(|stepper| stepper.start(main, &entry));
         Ok(machine)
     }
 
-    /// Runs for about the time of `budget` instructions: never more than that many, and fewer
-    /// where library calls take long. So `run(1)` is one step.
+    /// As [`Engine::run`].
     pub fn run(&mut self, budget: u64) -> &Status {
         let limit = self.effort().saturating_add(budget);
         if self.status == Status::WaitingForInput && budget > 0 {
             self.status = Status::Running;
+        }
+        if self.state.tally.is_some() {
+            self.run_observed(limit);
+            return &self.status;
         }
         while self.status == Status::Running && self.effort() < limit {
             let burst = limit - self.effort();
@@ -81,11 +90,15 @@ impl Machine {
                 fast::run(&self.program.fused, &mut self.state, &mut self.process.memory, burst);
             self.state.executed += done;
             if done < burst {
-                self.apply(|stepper| stepper.step());
-                self.state.executed += u64::from(self.status != Status::WaitingForInput);
+                self.step();
             }
         }
         &self.status
+    }
+
+    pub(super) fn step(&mut self) {
+        self.apply(|stepper| stepper.step());
+        self.state.executed += u64::from(self.status != Status::WaitingForInput);
     }
 
     fn apply(&mut self, action: impl FnOnce(&mut Stepper) -> Result<(), Interrupt>) {
@@ -113,10 +126,6 @@ impl Machine {
     /// The number of instructions executed, a call of the library counting as one.
     pub fn executed(&self) -> u64 {
         self.state.executed
-    }
-
-    fn effort(&self) -> u64 {
-        self.state.executed + self.state.bulk_effort + self.process.library_effort()
     }
 
     /// The calls in progress, `main`'s first.

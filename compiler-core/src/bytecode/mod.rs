@@ -8,11 +8,13 @@
 //! | `print` | Stack code as text |
 //! | `link` | Several files into one program, with addresses |
 //! | `machine` | Runs a program: the way in |
+//! | `engine` | Counts, stops and saved states, for a debugger |
 //! | `step`, `call` | What each instruction does |
 //! | `fuse`, `fast` | Short runs of instructions as single operations, and their loop |
 
 mod call;
 mod code;
+mod engine;
 mod fast;
 mod fuse;
 mod generate;

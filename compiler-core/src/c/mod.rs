@@ -17,6 +17,7 @@ mod name;
 mod operator;
 mod parse;
 mod preprocess;
+mod prototypes;
 mod token;
 mod tree;
 mod types;
@@ -24,6 +25,7 @@ mod types;
 use self::preprocess::Preprocessed;
 use self::token::{Extent, TokenKind, Tokens};
 use self::tree::Program;
+use crate::abi::prototype::Prototype;
 use crate::ir::Module;
 use crate::source::{Diagnostics, FileId, Lexeme, Outline, SourceMap, describe_stray_character};
 
@@ -64,6 +66,12 @@ pub fn compile(mut input: Input, diagnostics: &mut Diagnostics) -> Option<Module
     let (program, tokens) = check(&mut input, diagnostics)?;
     let module = lower::lower(&program, &tokens, input.options, diagnostics);
     (!diagnostics.has_errors()).then_some(module)
+}
+
+/// Those of the functions that it defines, unless the file has errors.
+pub fn prototypes(mut input: Input, diagnostics: &mut Diagnostics) -> Option<Vec<Prototype>> {
+    let (program, tokens) = check(&mut input, diagnostics)?;
+    Some(prototypes::prototypes(&program, &tokens.names))
 }
 
 /// What `-E` prints.

@@ -6,18 +6,18 @@ use serde::Serialize;
 
 use super::{Code, Options, Program};
 use crate::abi::object::SectionKind;
-use crate::emulator::{History, Machine};
+use crate::emulator::Machine;
 use crate::explain::{
     self, Baseline, Listing, Passage, Processor, StackFrame, StackReader, Switches, Transcript,
 };
 use crate::opt::PassId;
-use crate::runtime::{Access, BadAccess, FaultKind, Launch, Status};
+use crate::runtime::{Access, BadAccess, FaultKind, History, Launch, Status};
 use crate::source::SourceMap;
 
 pub struct Debugger {
     /// Its first unit is the user's file.
     program: Program,
-    history: History,
+    history: History<Machine>,
     baseline: Baseline,
     transcript: Transcript,
     vector_registers: Vec<usize>,
@@ -64,13 +64,14 @@ impl Debugger {
         let vector_registers = explain::vector_registers_in(&code.assembly);
         let program = Program::link(vec![(sources, code)]).map_err(|error| error.to_string())?;
         let arguments = vec![b"main".to_vec()];
-        let launch = Launch { arguments, start_time, output_limit: Some(OUTPUT_LIMIT) };
+        let launch =
+            Launch { arguments, start_time, output_limit: Some(OUTPUT_LIMIT), invocation: None };
         let machine =
             Machine::new(program.image.clone(), &launch).map_err(|error| error.to_string())?;
         Ok(Debugger {
             program,
             baseline: Baseline::of(&machine),
-            history: History::new(machine),
+            history: History::new(machine.into()),
             transcript: Transcript::default(),
             vector_registers,
             allocated: options.passes().contains(PassId::Regalloc),
@@ -89,7 +90,7 @@ impl Debugger {
 
     /// Makes the present the moment against which changes are marked.
     pub fn mark(&mut self) {
-        self.baseline = Baseline::of(self.history.machine());
+        self.baseline = Baseline::of(self.history.engine());
     }
 
     /// Runs at most `budget` instructions, and says whether it could go on.
@@ -98,15 +99,15 @@ impl Debugger {
     }
 
     pub fn step_back(&mut self) {
-        self.history.go_to(self.history.machine().executed().saturating_sub(1), u64::MAX);
+        self.history.go_to(self.history.engine().executed().saturating_sub(1), u64::MAX);
     }
 
     /// Answers a read that waits: with text, or else with the end of the input.
     pub fn give_input(&mut self, text: Option<&str>) {
-        if *self.history.machine().status() != Status::WaitingForInput {
+        if *self.history.engine().status() != Status::WaitingForInput {
             return;
         }
-        self.transcript.record(self.history.machine(), text);
+        self.transcript.record(self.history.engine(), text);
         match text {
             Some(text) => self.history.input_mut().provide(text.as_bytes()),
             None => self.history.input_mut().close(),
@@ -114,7 +115,7 @@ impl Debugger {
     }
 
     pub fn moment(&mut self) -> Moment {
-        let machine = self.history.machine();
+        let machine = self.history.engine();
         let (status, executed) = (machine.status().clone(), machine.executed());
         // A wild `call` or `ret` has moved the stack but not `rip`. Just before it the two agree.
         let jumped_wild = matches!(&status, Status::Faulted(fault) if fault.library_function.is_none()
@@ -130,7 +131,7 @@ impl Debugger {
     }
 
     fn picture(&self, status: &Status, executed: u64) -> Moment {
-        let machine = self.history.machine();
+        let machine = self.history.engine();
         let is_over = matches!(status, Status::Exited(_));
         let address = self.address_in_user_code().filter(|_| !is_over);
         let site_at = |address| self.program.site_at(address);
@@ -158,7 +159,7 @@ impl Debugger {
 
     /// The next instruction, or else the innermost call in progress that the user's file made.
     fn address_in_user_code(&self) -> Option<u64> {
-        let machine = self.history.machine();
+        let machine = self.history.engine();
         let calls = machine.frames().iter().rev().map(|frame| frame.return_address - 1);
         let mut addresses = std::iter::once(machine.registers().rip).chain(calls);
         addresses.find(|&address| self.user_offset(address).is_some())

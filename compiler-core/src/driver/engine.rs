@@ -1,47 +1,11 @@
-//! The two machines that run a program, behind what they have in common.
+//! Whole runs on either engine, and programs for the stack machine.
 
 use std::sync::Arc;
 
 use super::program::{compile_library, describe_fault};
-use crate::runtime::{Fault, Input, LinkError, Output, Status, Stream};
+use crate::bytecode;
+use crate::runtime::{Engine, Fault, LinkError, Status, Stream};
 use crate::source::SourceMap;
-use crate::{bytecode, emulator};
-
-pub trait Engine {
-    /// Runs for about the time of `budget` instructions, and never for more than that many.
-    fn run(&mut self, budget: u64) -> &Status;
-    /// Takes the output that has gathered since the last call.
-    fn drain_output(&mut self) -> Vec<Output>;
-    fn input_mut(&mut self) -> &mut Input;
-}
-
-impl Engine for emulator::Machine {
-    fn run(&mut self, budget: u64) -> &Status {
-        self.run(budget)
-    }
-
-    fn drain_output(&mut self) -> Vec<Output> {
-        self.drain_output()
-    }
-
-    fn input_mut(&mut self) -> &mut Input {
-        self.input_mut()
-    }
-}
-
-impl Engine for bytecode::Machine {
-    fn run(&mut self, budget: u64) -> &Status {
-        self.run(budget)
-    }
-
-    fn drain_output(&mut self) -> Vec<Output> {
-        self.process.console.drain()
-    }
-
-    fn input_mut(&mut self) -> &mut Input {
-        &mut self.process.input
-    }
-}
 
 /// Instructions between looks at the output: a few milliseconds' worth.
 pub const SLICE: u64 = 2_000_000;

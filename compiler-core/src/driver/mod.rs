@@ -1,5 +1,6 @@
 //! The one way in, for the command line and the page alike.
 
+mod call;
 mod column;
 mod culprit;
 mod debugger;
@@ -8,18 +9,21 @@ mod options;
 mod program;
 mod session;
 
+pub use call::{Call, CallOutcome};
 pub use column::{Column, Target};
 pub use culprit::first_pass_to_change;
 pub use debugger::{Debugger, Moment, RunState};
-pub use engine::{Engine, SLICE, StackProgram, Transcript};
+pub use engine::{SLICE, StackProgram, Transcript};
 pub use options::{FlagError, Options};
 pub use program::Program;
 pub use session::{CATALOG, Document, Session};
 
+use crate::abi::prototype::Prototype;
 use crate::abi::toy_runtime;
 use crate::analysis::verify_with_dominance;
 use crate::ir::{self, Listing, Module};
 use crate::opt::{self, PassId};
+pub use crate::runtime::Engine;
 use crate::source::{Diagnostic, Diagnostics, FileId, Lexeme, Outline, SourceMap, token_table};
 use crate::trace::Trace;
 use crate::x86::{self, Assembly, AssemblyPrinter, Encoded};
@@ -152,6 +156,11 @@ pub fn llvm_listing(source: Source, options: &Options) -> Compilation<Listing> {
     Compiler::run(source, options, |compiler| Some(llvm::listing(&compiler.optimized()?)))
 }
 
+/// Those of the functions that a file defines. There are none if it has errors, or does not say.
+pub fn prototypes(source: Source, options: &Options) -> Vec<Prototype> {
+    Compiler::run(source, options, Compiler::prototypes).product.unwrap_or_default()
+}
+
 pub fn emit(source: Source, stage: Stage, options: &Options) -> Compilation<String> {
     Compiler::run(source, options, |compiler| compiler.text(stage))
 }
@@ -255,6 +264,14 @@ impl<'a> Compiler<'a> {
         }
     }
 
+    fn prototypes(&mut self) -> Option<Vec<Prototype>> {
+        match self.language {
+            Language::Toy => toy::prototypes(&self.sources, self.file, &mut self.diagnostics),
+            Language::C => self.run_c(c::prototypes),
+            _ => None,
+        }
+    }
+
     fn run_c<T>(&mut self, stage: fn(c::Input, &mut Diagnostics) -> Option<T>) -> Option<T> {
         let input =
             c::Input { file: self.file, sources: &mut self.sources, options: &self.options.c };
@@ -263,6 +280,12 @@ impl<'a> Compiler<'a> {
 
     fn optimized(&mut self) -> Option<Module> {
         let mut module = self.front_end()?;
+        for function in &module.functions {
+            let symbol = &mut module.symbols[function.symbol];
+            if self.options.called.as_ref() == Some(&symbol.name) && self.language == Language::C {
+                symbol.linkage = ir::Linkage::Exported;
+            }
+        }
         self.trace.begin(&module);
         match &self.options.only_passes {
             Some(passes) => self.run_passes(&mut module, passes),

@@ -19,6 +19,8 @@ pub struct Options {
     pub verbose_asm: bool,
     pub no_warnings: bool,
     pub c: c::Options,
+    /// The symbol of a function that is called from outside, and so must keep its code.
+    pub called: Option<String>,
     /// Keep a trace of what was decided. It never changes the code.
     pub record: bool,
     /// Check the IR after each pass, and each allocation; panic if one is wrong.

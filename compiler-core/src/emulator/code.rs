@@ -9,6 +9,7 @@ use iced_x86::{Decoder, DecoderOptions};
 use super::decode::translate;
 use super::instruction::Instruction;
 use super::specialize::{Operation, specialize};
+use crate::runtime::Stops;
 use crate::runtime::layout::IMAGE_START;
 
 pub struct Code {
@@ -18,6 +19,8 @@ pub struct Code {
     pub operations: Vec<Operation>,
     /// For each byte of code, the number of the instruction that starts there.
     numbers: Vec<u32>,
+    /// The operations that stops have taken the place of, with their numbers.
+    replaced: Vec<(usize, Operation)>,
 }
 
 const NO_INSTRUCTION: u32 = u32::MAX;
@@ -28,7 +31,8 @@ impl Code {
     pub fn decode(text: &[u8], symbols: impl Iterator<Item = u64>) -> Code {
         let range = IMAGE_START..IMAGE_START + text.len() as u64;
         let numbers = vec![NO_INSTRUCTION; text.len()];
-        let mut code = Code { instructions: Vec::new(), operations: Vec::new(), numbers };
+        let (instructions, operations, replaced) = Default::default();
+        let mut code = Code { instructions, operations, numbers, replaced };
         let mut start = range.start;
         for end in symbols.filter(|address| range.contains(address)).chain([range.end]) {
             let bytes = &text[(start - IMAGE_START) as usize..(end - IMAGE_START) as usize];
@@ -41,6 +45,24 @@ impl Code {
         let operations = code.instructions.iter().map(|instruction| specialize(instruction, &code));
         code.operations = operations.chain([Operation::Unusual]).collect();
         code
+    }
+
+    /// Makes the fast loop give up before each instruction at which, or after which, it may have
+    /// to stop. All others run at full speed.
+    pub fn set_stops(&mut self, stops: &Stops) {
+        while let Some((number, operation)) = self.replaced.pop() {
+            self.operations[number] = operation;
+        }
+        let numbers = stops.addresses.iter().filter_map(|&address| self.number_at(address));
+        let mut numbers: Vec<usize> = numbers.map(|number| number as usize).collect();
+        if stops.shallower_than > 0 {
+            let is_return = |&number: &usize| matches!(self.operations[number], Operation::Return);
+            numbers.extend((0..self.operations.len()).filter(is_return));
+        }
+        for number in numbers {
+            let operation = std::mem::replace(&mut self.operations[number], Operation::Unusual);
+            self.replaced.push((number, operation));
+        }
     }
 
     #[inline(always)]

@@ -2,21 +2,7 @@
 
 use iced_x86::{FlowControl, InstructionInfoFactory, OpAccess};
 
-/// Totals for a run so far.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counts {
-    /// A library function is one.
-    pub instructions: u64,
-    /// Instructions that read memory, `pop` and `ret` among them.
-    pub loads: u64,
-    /// Instructions that write memory, `push` and `call` among them.
-    pub stores: u64,
-    /// Jumps, conditional or not, taken or not.
-    pub branches: u64,
-    pub calls: u64,
-    /// The furthest that `rsp` went below where it was before `main` was called, in bytes.
-    pub peak_stack: u64,
-}
+use crate::runtime::Counts;
 
 impl Counts {
     /// Accounts for the kind of `instruction`, executed `times` times.

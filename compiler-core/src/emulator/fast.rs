@@ -260,7 +260,11 @@ impl Core<'_> {
                 }
                 Op::Return => {
                     let top = self.cpu[Register::RSP];
-                    let target = self.code.number_at(self.memory.load_u64(top).ok()?)?;
+                    let address = self.memory.load_u64(top).ok()?;
+                    if self.cpu.frames.last()?.return_address != address {
+                        return None;
+                    }
+                    let target = self.code.number_at(address)?;
                     self.cpu.return_to(top + 8);
                     self.jump(target);
                 }

@@ -3,18 +3,18 @@
 use std::sync::Arc;
 
 use super::code::Code;
-use super::counts::{Counts, Profile};
+use super::counts::Profile;
 use super::cpu::{Cpu, Frame, Registers};
 use super::decode::{read_instruction, translate};
 use super::execute::execute;
 use super::fast;
-use super::instruction::{Action, Instruction, Register};
+use super::instruction::{Action, Instruction, Register, VectorRegister};
 use super::library_call::{self, INTEGER_ARGUMENTS};
 use crate::runtime::layout::MAIN_RETURN;
 use crate::runtime::library::Interrupt;
 use crate::runtime::{
-    Access, BadAccess, Console, Fault, FaultKind, Image, Input, Launch, Memory, Output, Process,
-    ProcessSnapshot, StartError, Status,
+    Access, BadAccess, Console, Counts, Engine, Fault, FaultKind, Image, Input, Launch, Memory,
+    Process, Returned, SavedState, StartError, Status, Stops,
 };
 
 pub struct Machine {
@@ -23,6 +23,8 @@ pub struct Machine {
     state: State,
     /// `rsp` before `main` was called.
     stack_base: u64,
+    entry: u64,
+    stops: Stops,
 }
 
 /// What a checkpoint holds besides the process.
@@ -34,45 +36,103 @@ struct State {
     /// The rounds of repeated string instructions, each of which counts as one instruction.
     string_rounds: u64,
     profile: Profile,
+    diversion: Option<Diversion>,
+}
+
+/// A `ret` that found something else than what its call had put on the stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Diversion {
+    /// Of the `ret`.
+    pub address: u64,
+    /// How many instructions had been executed before it.
+    pub executed: u64,
+    /// Where the return address lay.
+    pub slot: u64,
 }
 
 /// The fast loop counts in `usize`, which may be 32 bits.
 const LONGEST_BURST: u64 = 1 << 30;
+const LONGEST_PEEKED_REPEAT: u64 = 1 << 16;
 
 impl Machine {
     /// A machine that is about to execute the first instruction of `main`.
     pub fn new(image: impl Into<Arc<Image>>, launch: &Launch) -> Result<Machine, StartError> {
         let (mut process, entry) = Process::start(image.into(), launch)?;
         let mut cpu = Cpu::new(entry.address, entry.stack_pointer);
-        for (register, value) in INTEGER_ARGUMENTS.into_iter().zip(entry.arguments) {
+        for (register, value) in INTEGER_ARGUMENTS.into_iter().zip(entry.integers) {
             cpu[register] = value;
+        }
+        // A variadic function is told how many there are.
+        cpu[Register::RAX] = entry.floats.len() as u64;
+        for (number, bits) in (0..).zip(entry.floats) {
+            cpu[VectorRegister(number)] = bits;
         }
         cpu.push_return_address(&mut process.memory, MAIN_RETURN)
             .map_err(|_| StartError::ArgumentsTooLong)?;
         let symbols = process.image.symbols().iter().map(|symbol| symbol.address);
         let code = Code::decode(process.image.text(), symbols);
         let profile = Profile::new(code.operations.len());
-        let state = State { cpu, status: Status::Running, executed: 0, string_rounds: 0, profile };
-        Ok(Machine { code, process, state, stack_base: entry.stack_pointer })
+        let (status, diversion) = (Status::Running, None);
+        let state = State { cpu, status, executed: 0, string_rounds: 0, profile, diversion };
+        let (stack_base, entry) = (entry.stack_pointer, entry.address);
+        Ok(Machine { code, process, state, stack_base, entry, stops: Stops::default() })
     }
 
-    /// Runs for about the time of `budget` instructions: never more than that many, and fewer
-    /// where library calls take long. So `run(1)` is one step.
+    /// As [`Engine::run`].
     pub fn run(&mut self, budget: u64) -> &Status {
         let limit = self.effort().saturating_add(budget);
         if self.state.status == Status::WaitingForInput && budget > 0 {
             self.state.status = Status::Running;
         }
+        self.process.memory.forget_watched_write();
         while self.state.status == Status::Running && self.effort() < limit {
             let burst = (limit - self.effort()).min(LONGEST_BURST) as usize;
-            let State { cpu, profile, .. } = &mut self.state;
-            let done = fast::run(&self.code, cpu, &mut self.process.memory, profile, burst);
-            self.state.executed += done as u64;
-            if done < burst {
+            let done = self.run_fast(burst);
+            if done == 0 || done < burst && !self.is_at_stop() {
                 self.step();
+            }
+            if self.is_at_stop() {
+                break;
             }
         }
         &self.state.status
+    }
+
+    fn run_fast(&mut self, burst: usize) -> usize {
+        let (State { cpu, profile, executed, .. }, memory) =
+            (&mut self.state, &mut self.process.memory);
+        if cpu.frames.len() < self.stops.shallower_than {
+            return 0;
+        }
+        memory.refuse_watched_writes(true);
+        let done = fast::run(&self.code, cpu, memory, profile, burst);
+        memory.refuse_watched_writes(false);
+        *executed += done as u64;
+        done
+    }
+
+    /// Executes the next instruction, lets `look` see the result, and takes it back. None at a
+    /// library function, at a very long repeat, and if the program is not running.
+    pub fn peek<T>(&mut self, look: impl FnOnce(&Machine) -> T) -> Option<T> {
+        let State { cpu, status, .. } = &self.state;
+        let instruction = self.instruction_at(cpu.rip);
+        let repeats = instruction.is_string_instruction()
+            && (instruction.has_rep_prefix() || instruction.has_repne_prefix());
+        if *status != Status::Running
+            || !self.image().code().contains(&cpu.rip)
+            || repeats && cpu[Register::RCX] > LONGEST_PEEKED_REPEAT
+        {
+            return None;
+        }
+        let state = self.state.clone();
+        let journal = self.process.memory.swap_journal(Some(Default::default()));
+        let position = self.process.memory.journal_position();
+        self.step();
+        let seen = look(self);
+        self.process.memory.undo_to(position);
+        self.process.memory.swap_journal(journal);
+        (self.state, self.process.returned) = (state, None);
+        Some(seen)
     }
 
     /// Runs until `count` instructions have been executed in all, or the program stops.
@@ -113,7 +173,14 @@ impl Machine {
         let instruction = self.fetch()?;
         let cpu = &mut self.state.cpu;
         let rounds = cpu[Register::RCX];
+        let (frame, top) = (cpu.frames.last().copied(), cpu[Register::RSP]);
         let next = execute(cpu, &mut self.process.memory, &instruction)?;
+        if matches!(instruction.action, Action::Return)
+            && frame.is_some_and(|frame| frame.slot == top && frame.return_address != next)
+        {
+            let (address, executed) = (instruction.address, self.state.executed);
+            self.state.diversion.get_or_insert(Diversion { address, executed, slot: top });
+        }
         if matches!(instruction.action, Action::StoreString { repeat: true }) {
             self.state.string_rounds += rounds;
         }
@@ -146,14 +213,16 @@ impl Machine {
         let cpu = &mut self.state.cpu;
         if cpu.rip == MAIN_RETURN {
             let status = cpu[Register::RAX];
-            cpu.rip = self.process.exit_hook().ok_or(Interrupt::Exit(status as u8))?;
+            cpu.rip =
+                self.process.finish(Returned { integer: status, float: cpu[VectorRegister(0)] })?;
             cpu[Register::RDI] = status;
             cpu.push_return_address(&mut self.process.memory, MAIN_RETURN)?;
         }
         Ok(())
     }
 
-    fn instruction_at(&self, address: u64) -> iced_x86::Instruction {
+    /// What the bytes at an address decode to.
+    pub fn instruction_at(&self, address: u64) -> iced_x86::Instruction {
         read_instruction(self.memory().mapped_from(address).unwrap_or_default(), address)
     }
 
@@ -166,9 +235,18 @@ impl Machine {
         self.state.executed
     }
 
-    /// The work done so far, in the time of one instruction.
-    pub(super) fn effort(&self) -> u64 {
-        self.state.executed + self.state.string_rounds + self.process.library_effort()
+    pub fn process(&self) -> &Process {
+        &self.process
+    }
+
+    /// Of the first function.
+    pub fn entry(&self) -> u64 {
+        self.entry
+    }
+
+    /// The first so far.
+    pub fn diversion(&self) -> Option<Diversion> {
+        self.state.diversion
     }
 
     pub fn registers(&self) -> Registers {
@@ -190,11 +268,6 @@ impl Machine {
 
     pub fn console(&self) -> &Console {
         &self.process.console
-    }
-
-    /// Takes the output that has gathered since the last call.
-    pub fn drain_output(&mut self) -> Vec<Output> {
-        self.process.console.drain()
     }
 
     pub fn input(&self) -> &Input {
@@ -219,43 +292,69 @@ impl Machine {
         }
         counts
     }
-
-    pub(super) fn checkpoint(&mut self) -> Checkpoint {
-        Checkpoint {
-            effort: self.effort(),
-            state: self.state.clone(),
-            process: self.process.snapshot(),
-        }
-    }
-
-    pub(super) fn restore(&mut self, checkpoint: &Checkpoint) {
-        self.state.clone_from(&checkpoint.state);
-        self.process.restore(&checkpoint.process);
-    }
-
-    /// An upper bound on the guest memory that a checkpoint would hold if it were the only one.
-    pub(super) fn checkpoint_size(&self) -> usize {
-        self.process.snapshot_size()
-    }
 }
 
-/// A machine at one moment.
-pub(super) struct Checkpoint {
-    pub effort: u64,
-    state: State,
-    process: ProcessSnapshot,
-}
-
-impl Checkpoint {
-    pub fn executed(&self) -> u64 {
-        self.state.executed
+impl Engine for Machine {
+    fn run(&mut self, budget: u64) -> &Status {
+        self.run(budget)
     }
 
-    /// The bytes that this checkpoint holds and does not share with `other`.
-    pub fn size_beyond(&self, other: &Checkpoint) -> usize {
-        size_of::<Checkpoint>()
-            + size_of_val(self.state.cpu.frames.as_slice())
-            + self.state.profile.size()
-            + self.process.size_beyond(&other.process)
+    fn status(&self) -> &Status {
+        self.status()
+    }
+
+    fn executed(&self) -> u64 {
+        self.executed()
+    }
+
+    fn effort(&self) -> u64 {
+        self.state.executed + self.state.string_rounds + self.process.library_effort()
+    }
+
+    fn process(&self) -> &Process {
+        &self.process
+    }
+
+    fn process_mut(&mut self) -> &mut Process {
+        &mut self.process
+    }
+
+    fn address(&self) -> u64 {
+        self.state.cpu.rip
+    }
+
+    fn depth(&self) -> usize {
+        self.frames().len()
+    }
+
+    fn address_in_call(&self, call: usize) -> u64 {
+        self.frames().get(call + 1).map_or(self.address(), |callee| callee.return_address - 1)
+    }
+
+    fn counts(&self) -> Counts {
+        self.counts()
+    }
+
+    fn execution_counts(&self) -> Vec<(u64, u64)> {
+        self.execution_counts().collect()
+    }
+
+    fn set_stops(&mut self, stops: Stops) {
+        self.code.set_stops(&stops);
+        self.process.memory.watch(&stops.writes);
+        self.stops = stops;
+    }
+
+    fn is_at_stop(&self) -> bool {
+        self.stops.apply_to(self)
+    }
+
+    fn save(&self) -> SavedState {
+        let size = size_of::<State>() + size_of_val(self.frames()) + self.state.profile.size();
+        SavedState { state: Box::new(self.state.clone()), size }
+    }
+
+    fn load(&mut self, saved: &SavedState) {
+        self.state.clone_from(saved.state.downcast_ref().expect("it saved this itself"));
     }
 }

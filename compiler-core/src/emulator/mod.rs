@@ -3,7 +3,6 @@
 //! | File | Job |
 //! |---|---|
 //! | `machine` | Runs a program: the way in |
-//! | `history` | Goes to any instruction number, by checkpoints and replay |
 //! | `decode`, `decode_vector`, `instruction` | Bytes to instructions; the list of what is supported |
 //! | `execute`, `execute_vector` | What every instruction does |
 //! | `code`, `specialize`, `fast` | The common instructions as small operations, and their loop |
@@ -23,7 +22,6 @@ mod execute_vector;
 mod fast;
 mod flags;
 mod float;
-mod history;
 mod instruction;
 mod integer;
 mod library_call;
@@ -31,8 +29,8 @@ mod machine;
 mod packed;
 mod specialize;
 
-pub use counts::Counts;
 pub use cpu::{Frame, REGISTER_NAMES, Registers};
 pub use flags::StatusFlags;
-pub use history::History;
-pub use machine::Machine;
+pub use machine::{Diversion, Machine};
+
+pub use crate::runtime::Counts;

@@ -7,9 +7,10 @@ use super::console::Console;
 use super::fault::{Fault, FaultKind};
 use super::image::Image;
 use super::input::Input;
+use super::invocation::{Invocation, Returned};
 use super::layout::{PAGE_SIZE, STACK_END, STACK_SIZE};
-use super::library::{self, LibraryState};
-use super::memory::{BadAccess, Memory, MemorySnapshot};
+use super::library::{self, Interrupt, LibraryState};
+use super::memory::{BadAccess, Memory};
 
 pub struct Process {
     pub image: Arc<Image>,
@@ -17,6 +18,11 @@ pub struct Process {
     pub console: Console,
     pub input: Input,
     pub(super) library: LibraryState,
+    /// The addresses of the [`Invocation`]'s blocks, which ascend.
+    pub blocks: Vec<u64>,
+    /// What its function has returned.
+    pub returned: Option<Returned>,
+    is_invoked: bool,
 }
 
 /// What the host decides about a run.
@@ -29,13 +35,16 @@ pub struct Launch {
     pub start_time: Duration,
     /// Keep only this many of the last bytes of output. `None` suits a host that drains it.
     pub output_limit: Option<usize>,
+    /// Called in place of `main`.
+    pub invocation: Option<Invocation>,
 }
 
-/// How to call `main`.
+/// How to call the first function.
 pub struct Entry {
     pub address: u64,
-    /// `argc`, `argv` and `envp`.
-    pub arguments: [u64; 3],
+    /// The arguments that go in registers, by class.
+    pub integers: Vec<u64>,
+    pub floats: Vec<u64>,
     /// The stack is free below this address, which is aligned for a call.
     pub stack_pointer: u64,
 }
@@ -44,6 +53,8 @@ pub struct Entry {
 pub enum StartError {
     #[error("the program has no `main` function")]
     NoMain,
+    #[error("the program has no code for a function `{0}`")]
+    NoFunction(String),
     #[error("the program's arguments are too long")]
     ArgumentsTooLong,
 }
@@ -70,17 +81,36 @@ impl Status {
 
 impl Process {
     pub fn start(image: Arc<Image>, launch: &Launch) -> Result<(Process, Entry), StartError> {
-        let address = image.symbol("main").ok_or(StartError::NoMain)?.address;
         let mut memory = image.load();
         library::initialize(&mut memory);
         let (vector, stack_pointer) = place_arguments(&mut memory, &launch.arguments)?;
+        let mut process = Process {
+            library: LibraryState::new(&image, launch),
+            image,
+            memory,
+            console: Console::new(launch.output_limit),
+            input: Input::default(),
+            blocks: Vec::new(),
+            returned: None,
+            is_invoked: launch.invocation.is_some(),
+        };
+        if let Some(invocation) = &launch.invocation {
+            return process.prepare(invocation, stack_pointer).map(|entry| (process, entry));
+        }
+        let address = process.image.symbol("main").ok_or(StartError::NoMain)?.address;
         let count = launch.arguments.len() as u64;
         // The null that ends `argv` is also an empty environment.
-        let arguments = [count, vector, vector + 8 * count];
-        let library = LibraryState::new(&image, launch);
-        let console = Console::new(launch.output_limit);
-        let process = Process { image, memory, console, input: Input::default(), library };
-        Ok((process, Entry { address, arguments, stack_pointer }))
+        let integers = vec![count, vector, vector + 8 * count];
+        Ok((process, Entry { address, integers, floats: Vec::new(), stack_pointer }))
+    }
+
+    /// The first function has returned. Gives the function to go on in with its result, if any.
+    pub fn finish(&mut self, returned: Returned) -> Result<u64, Interrupt> {
+        if self.is_invoked {
+            self.returned = Some(returned);
+            return Err(Interrupt::Exit(0));
+        }
+        self.exit_hook().ok_or(Interrupt::Exit(returned.integer as u8))
     }
 
     /// Names the symbol, if what `kind` reports is the use of an undefined one.
@@ -93,26 +123,20 @@ impl Process {
         kind
     }
 
-    pub fn snapshot(&mut self) -> ProcessSnapshot {
-        ProcessSnapshot {
-            memory: self.memory.snapshot(),
+    pub(super) fn surroundings(&self) -> Surroundings {
+        Surroundings {
             console: self.console.clone(),
             input_position: self.input.position,
             library: self.library.clone(),
         }
     }
 
-    /// Input that arrived after the snapshot stays, to be read again.
-    pub fn restore(&mut self, snapshot: &ProcessSnapshot) {
-        self.memory.restore(&snapshot.memory);
-        self.console.clone_from(&snapshot.console);
-        self.input.position = snapshot.input_position;
-        self.library.clone_from(&snapshot.library);
-    }
-
-    /// An upper bound on the memory that a snapshot would hold if it were the only one.
-    pub fn snapshot_size(&self) -> usize {
-        self.memory.snapshot_size()
+    /// Input that arrived since stays, to be read again.
+    pub(super) fn restore(&mut self, surroundings: &Surroundings) {
+        self.console.clone_from(&surroundings.console);
+        self.input.position = surroundings.input_position;
+        self.library.clone_from(&surroundings.library);
+        self.returned = None;
     }
 }
 
@@ -137,18 +161,16 @@ fn place_arguments(memory: &mut Memory, arguments: &[Vec<u8>]) -> Result<(u64, u
     Ok((vector, vector - 256))
 }
 
-pub struct ProcessSnapshot {
-    memory: Arc<MemorySnapshot>,
+/// A process that has not ended, at one moment, less its memory.
+pub(super) struct Surroundings {
     console: Console,
     input_position: usize,
     library: LibraryState,
 }
 
-impl ProcessSnapshot {
-    /// The bytes that this snapshot holds and does not share with `other`.
-    pub fn size_beyond(&self, other: &ProcessSnapshot) -> usize {
-        self.memory.size_beyond(&other.memory)
-            + self.console.size()
-            + self.library.size_beyond(&other.library)
+impl Surroundings {
+    /// The bytes that it holds and does not share with `other`.
+    pub fn size_beyond(&self, other: &Surroundings) -> usize {
+        size_of::<Self>() + self.console.size() + self.library.size_beyond(&other.library)
     }
 }

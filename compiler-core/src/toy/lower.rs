@@ -48,17 +48,20 @@ pub fn lower(program: &Program, names: &Names) -> Module {
     module
 }
 
-/// A user's functions are local symbols, so `printf` does not hide the C library's. The few names
-/// that mean something within the same file get a suffix.
+/// A user's functions are local symbols, so `printf` does not hide the C library's.
 fn declare(module: &mut Module, function: &ast::Function) -> Symbol {
     let name = function.name.text;
     if function.is_main_program {
         return module.declare(name, SymbolKind::Function, Linkage::Exported);
     }
+    module.declare(&symbol_name(name), SymbolKind::Function, Linkage::Local)
+}
+
+/// The few names that mean something within the same file get a suffix.
+pub fn symbol_name(name: &str) -> String {
     let is_taken =
         ["main", "_GLOBAL_OFFSET_TABLE_"].contains(&name) || toy_runtime::SYMBOLS.contains(&name);
-    let name = if is_taken { &format!("{name}.toy") } else { name };
-    module.declare(name, SymbolKind::Function, Linkage::Local)
+    if is_taken { format!("{name}.toy") } else { name.to_owned() }
 }
 
 fn signature(parameters: usize, result: Type) -> Signature {

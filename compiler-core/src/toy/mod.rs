@@ -10,6 +10,7 @@ mod parser;
 mod paths;
 mod resolve;
 
+use crate::abi::prototype::{Kind, Prototype};
 use crate::ir::Module;
 use crate::source::{Diagnostics, FileId, Lexeme, Outline, SourceMap};
 
@@ -17,6 +18,32 @@ use crate::source::{Diagnostics, FileId, Lexeme, Outline, SourceMap};
 pub fn compile(sources: &SourceMap, file: FileId, diagnostics: &mut Diagnostics) -> Option<Module> {
     let checked = check(sources, file, diagnostics)?;
     Some(lower::lower(&checked.program, &checked.names))
+}
+
+/// Those of the functions that it defines, unless the program has errors.
+pub fn prototypes(
+    sources: &SourceMap,
+    file: FileId,
+    diagnostics: &mut Diagnostics,
+) -> Option<Vec<Prototype>> {
+    let Checked { program, mut types, .. } = check(sources, file, diagnostics)?;
+    let functions = program.functions.iter().filter(|(_, function)| !function.is_main_program);
+    let prototypes = functions.map(|(id, function)| {
+        let mut kinds =
+            types.signatures[id].clone().into_iter().map(|it| match types.settled(it) {
+                Ok(infer::Type::Bool) => Kind::Bool,
+                _ => Kind::LONG,
+            });
+        let names = function.parameters.iter().map(|name| name.text.to_owned());
+        Prototype {
+            name: function.name.text.to_owned(),
+            symbol: lower::symbol_name(function.name.text),
+            parameters: names.zip(&mut kinds).collect(),
+            is_variadic: false,
+            result: kinds.next().unwrap_or(Kind::LONG),
+        }
+    });
+    Some(prototypes.collect())
 }
 
 pub fn tokens(sources: &SourceMap, file: FileId, diagnostics: &mut Diagnostics) -> Vec<Lexeme> {

@@ -3,6 +3,7 @@
 mod assembler;
 mod c;
 mod c_library;
+mod calls;
 mod cli;
 mod emulator;
 mod golden;

@@ -92,6 +92,9 @@ pub struct Run {
     /// Afterwards, print counts of what was executed to stderr
     #[arg(long)]
     pub stats: bool,
+    /// Run this in place of main, as in 'sum([1, 2, 3], 3)', and print what comes of it
+    #[arg(long, value_name = "CALL")]
+    pub call: Option<String>,
     #[command(flatten)]
     pub compile: Compile,
 }

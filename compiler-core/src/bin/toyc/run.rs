@@ -4,47 +4,68 @@ use std::io::{self, BufRead};
 use std::time::SystemTime;
 
 use toyc::bytecode;
-use toyc::driver::{self, Compilation, Engine, Options, Program, SLICE, Source, StackProgram};
-use toyc::emulator::{Counts, Machine};
-use toyc::runtime::{Fault, Launch, Status, Stream};
+use toyc::driver::{self, Call, Compilation, Options, Program, SLICE, Source, StackProgram};
+use toyc::emulator::Machine;
+use toyc::runtime::{Counts, Engine, Fault, Launch, Status, Stream};
 use toyc::source::SourceMap;
 
 use crate::arguments::{EngineName, Run};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files::{self, SourceFile};
 
 pub fn run(run: &Run) -> Result<u8> {
+    let mut options = run.compile.options()?;
+    let sources = run.files.iter().map(|path| SourceFile::read(path, run.compile.language));
+    let sources = sources.collect::<Result<Vec<_>>>()?;
+    let call = run.call.as_ref().map(|text| read_call(text, &sources, &options)).transpose()?;
+    options.called = call.as_ref().map(|call| call.function().to_owned());
+
     let name = run.files[0].with_extension("").into_os_string();
     let arguments =
         [&name].into_iter().chain(&run.arguments).map(|it| it.as_encoded_bytes().to_vec());
-    let launch = launch(arguments.collect());
-    let (status, counts) = match run.engine {
+    let invocation = call.as_ref().map(Call::invocation);
+    let launch = Launch { invocation, ..launch(arguments.collect()) };
+    let finish = |engine: &mut dyn Engine, describe: &dyn Fn(&Fault) -> String| {
+        let status = converse(engine, describe)?;
+        if let Some(outcome) = call.as_ref().and_then(|call| call.outcome(engine.process())) {
+            files::write_stdout(outcome.to_string())?;
+        }
+        if run.stats {
+            files::write_stderr(stats(engine.counts()));
+        }
+        Ok(status)
+    };
+    match run.engine {
         EngineName::X86 => {
-            let program = Program::link(compile_all(run, driver::compile)?)?;
+            let program = Program::link(compile_all(&sources, &options, driver::compile)?)?;
             let mut machine = Machine::new(program.image.clone(), &launch)?;
-            let status = converse(&mut machine, |fault| program.describe_fault(fault))?;
-            (status, run.stats.then(|| stats(machine.counts())))
+            finish(&mut machine, &|fault| program.describe_fault(fault))
         }
         EngineName::Vm => {
-            let program = StackProgram::link(compile_all(run, driver::compile_bytecode)?)?;
+            let units = compile_all(&sources, &options, driver::compile_bytecode)?;
+            let program = StackProgram::link(units)?;
             let mut machine = bytecode::Machine::new(program.code.clone(), &launch)?;
-            let status = converse(&mut machine, |fault| program.describe_fault(fault))?;
-            (status, run.stats.then(|| stats_row("instructions", machine.executed())))
+            if run.stats {
+                machine.observe();
+            }
+            finish(&mut machine, &|fault| program.describe_fault(fault))
         }
-    };
-    files::write_stderr(counts.unwrap_or_default());
-    Ok(status)
+    }
+}
+
+fn read_call(text: &str, sources: &[SourceFile], options: &Options) -> Result<Call> {
+    let prototypes = sources.iter().flat_map(|file| driver::prototypes(file.source(), options));
+    Call::new(text, &prototypes.collect::<Vec<_>>()).map_err(Error::Message)
 }
 
 fn compile_all<T>(
-    run: &Run,
+    sources: &[SourceFile],
+    options: &Options,
     compile: fn(Source, &Options) -> Compilation<T>,
 ) -> Result<Vec<(SourceMap, T)>> {
-    let options = run.compile.options()?;
     let mut units = Vec::new();
-    for path in &run.files {
-        let file = SourceFile::read(path, run.compile.language)?;
-        let mut compilation = compile(file.source(), &options);
+    for file in sources {
+        let mut compilation = compile(file.source(), options);
         let code = files::report(&mut compilation)?;
         units.push((compilation.sources, code));
     }
@@ -53,7 +74,7 @@ fn compile_all<T>(
 
 pub fn launch(arguments: Vec<Vec<u8>>) -> Launch {
     let start_time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-    Launch { arguments, start_time, output_limit: None }
+    Launch { arguments, start_time, ..Launch::default() }
 }
 
 /// Gives the exit status.
@@ -101,9 +122,5 @@ fn stats(counts: Counts) -> String {
         ("calls", calls),
         ("peak stack", peak_stack),
     ];
-    rows.iter().map(|&(name, count)| stats_row(name, count)).collect()
-}
-
-fn stats_row(name: &str, count: u64) -> String {
-    format!("{name:<13}{count:>14}\n")
+    rows.iter().map(|(name, count)| format!("{name:<13}{count:>14}\n")).collect()
 }

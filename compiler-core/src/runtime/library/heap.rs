@@ -192,6 +192,14 @@ pub fn posix_memalign(
     }
 }
 
+impl Process {
+    /// A new block that holds `bytes`, for the host to hand to the program.
+    pub(in crate::runtime) fn allocate(&mut self, bytes: &[u8]) -> Option<u64> {
+        let block = malloc(self, bytes.len() as u64).ok().filter(|&block| block != NULL)?;
+        self.memory.write(block, bytes).ok().map(|()| block)
+    }
+}
+
 /// A new block that holds `text` as a string, or null.
 pub fn allocate_string(process: &mut Process, text: &[u8]) -> Result<u64> {
     match malloc(process, text.len() as u64 + 1)? {

@@ -21,9 +21,13 @@ const HEADERS: [&str; 7] = ["assert", "signal", "stdio", "stdlib", "string", "ti
 const HEADER_LINES: usize = HEADERS.len();
 
 /// A C program whose `main` has this body, on the line after the headers.
-fn build_main(body: &str) -> Program {
+fn main_with(body: &str) -> String {
     let includes = HEADERS.map(|name| format!("#include <{name}.h>\n")).concat();
-    build(Language::C, &format!("{includes}int main(int argc, char **argv) {{ {body} }}"))
+    format!("{includes}int main(int argc, char **argv) {{ {body} }}")
+}
+
+fn build_main(body: &str) -> Program {
+    build(Language::C, &main_with(body))
 }
 
 fn start(program: &Program) -> Machine {

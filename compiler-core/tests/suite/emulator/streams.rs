@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use toyc::driver::Language;
 use toyc::emulator::Machine;
-use toyc::runtime::{Launch, Output, Status, Stream};
+use toyc::runtime::{Engine, Launch, Output, Status, Stream};
 
 use super::{build, build_main, start, text_of};
 
@@ -110,7 +110,7 @@ fn the_host_gives_arguments_and_the_time() {
     let body = r#"sleep(60); time_t now = time(0); printf("%d %s %p %s", argc, argv[1], argv[2], ctime(&now)); exit(300);"#;
     let arguments = vec!["name".into(), "déjà vu".into()];
     let launch =
-        Launch { arguments, start_time: Duration::from_secs(1_000_000_000), output_limit: None };
+        Launch { arguments, start_time: Duration::from_secs(1_000_000_000), ..Launch::default() };
     let mut machine = Machine::new(build_main(body).image, &launch).unwrap();
     assert_eq!(*machine.run_to(1000), Status::Exited(44));
     assert_eq!(text_of(&machine, Stream::Stdout), "2 déjà vu (nil) Sun Sep  9 01:47:40 2001\n");

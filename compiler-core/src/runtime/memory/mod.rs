@@ -6,9 +6,13 @@
 //! Every write marks its page, so that a snapshot copies only the pages that changed since the
 //! last one and shares the others with it.
 
+mod observer;
+
 use std::ops::Range;
 use std::sync::Arc;
 
+pub(super) use self::observer::JournalPosition;
+use self::observer::Observer;
 use super::layout::{
     HEAP_LIMIT, HEAP_START, IMAGE_START, LIBRARY_DATA_SIZE, LIBRARY_DATA_START, PAGE_SIZE,
     STACK_SIZE, STACK_START,
@@ -23,6 +27,7 @@ pub struct Memory {
     written: Box<[bool; 1 << u16::BITS]>,
     /// The last snapshot that was taken or restored.
     saved: Arc<MemorySnapshot>,
+    observer: Observer,
 }
 
 const STARTS: [u64; SEGMENT_COUNT] = [STACK_START, IMAGE_START, HEAP_START, LIBRARY_DATA_START];
@@ -53,6 +58,16 @@ fn offset_in(bytes: &[u8], start: u64, address: u64) -> Option<usize> {
 }
 
 #[inline(always)]
+fn mapped_from(segments: &[Vec<u8>; SEGMENT_COUNT], address: u64) -> Option<&[u8]> {
+    for (segment, bytes) in segments.iter().enumerate() {
+        if let Some(offset) = offset_in(bytes, STARTS[segment], address) {
+            return Some(&bytes[offset..]);
+        }
+    }
+    None
+}
+
+#[inline(always)]
 fn mark_index(address: u64) -> usize {
     usize::from((address / PAGE_SIZE) as u16)
 }
@@ -64,7 +79,8 @@ impl Memory {
         let mut segments = sizes.map(|size| vec![0; size as usize]);
         segments[IMAGE][..contents.len()].copy_from_slice(contents);
         let written = Box::new([false; 1 << u16::BITS]);
-        let mut memory = Memory { segments, writable_from, written, saved: Arc::default() };
+        let (saved, observer) = Default::default();
+        let mut memory = Memory { segments, writable_from, written, saved, observer };
         memory.mark(IMAGE_START..IMAGE_START + contents.len() as u64);
         memory
     }
@@ -72,12 +88,7 @@ impl Memory {
     /// The bytes from `address` to the end of the memory that is mapped there.
     #[inline(always)]
     pub fn mapped_from(&self, address: u64) -> Option<&[u8]> {
-        for (segment, bytes) in self.segments.iter().enumerate() {
-            if let Some(offset) = offset_in(bytes, STARTS[segment], address) {
-                return Some(&bytes[offset..]);
-            }
-        }
-        None
+        mapped_from(&self.segments, address)
     }
 
     #[inline(always)]
@@ -102,6 +113,9 @@ impl Memory {
     /// `SIZE` bytes to change in place. `SIZE` is at most a page.
     #[inline(always)]
     pub fn cell<const SIZE: usize>(&mut self, address: u64) -> Result<&mut [u8; SIZE], BadAccess> {
+        if self.observer.covers(address, SIZE as u64) {
+            self.observe(address, SIZE as u64)?;
+        }
         self.written[mark_index(address)] = true;
         self.writable(address)?
             .first_chunk_mut()
@@ -139,6 +153,9 @@ impl Memory {
         }
         if let Err(error) = self.read(address, size) {
             return Err(BadAccess { access: Access::Write, ..error });
+        }
+        if self.observer.covers(address, size) {
+            self.observe(address, size)?;
         }
         self.mark(address..address + size);
         Ok(&mut self.writable(address)?[..size as usize])
@@ -231,15 +248,19 @@ impl Memory {
         self.written.fill(false);
     }
 
-    /// An upper bound on the bytes that a snapshot would hold if it were the only one.
-    pub(super) fn snapshot_size(&self) -> usize {
-        let pages_held = |segment: usize| {
-            let is_held = |&page: &usize| {
-                self.saved.page(segment, page).is_some() || self.may_have_changed(segment, page)
-            };
-            (0..self.segments[segment].len() / PAGE_BYTES).filter(is_held).count()
-        };
-        (0..SEGMENT_COUNT).map(pages_held).sum::<usize>() * PAGE_BYTES
+    /// Upper bounds on the bytes that a snapshot would hold: in all, and beyond the last one.
+    pub(super) fn snapshot_sizes(&self) -> (usize, usize) {
+        let (mut held, mut changed) = (0, 0);
+        for (segment, bytes) in self.segments.iter().enumerate() {
+            for page in 0..bytes.len() / PAGE_BYTES {
+                if self.may_have_changed(segment, page) {
+                    changed += PAGE_BYTES;
+                } else if self.saved.page(segment, page).is_some() {
+                    held += PAGE_BYTES;
+                }
+            }
+        }
+        (held + changed, changed)
     }
 }
 
