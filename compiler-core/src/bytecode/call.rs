@@ -5,7 +5,7 @@
 //! call a function through a type that is not quite its own.
 
 use super::code::Operation;
-use super::fuse::WINDOW;
+use super::fused::WINDOW;
 use super::link::{Routine, address_of};
 use super::machine::Frame;
 use super::step::Stepper;

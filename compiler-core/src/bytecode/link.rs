@@ -9,7 +9,8 @@ use std::sync::Arc;
 use cranelift_entity::{EntityRef, EntitySet};
 
 use super::code::{Instruction, Label, Operation, Procedure, Unit};
-use super::fuse::{Fused, fuse};
+use super::fuse::fuse;
+use super::fused::Fused;
 use crate::abi::object::{Definition, Object, Relocation, RelocationKind, SectionKind};
 use crate::abi::object_builder::ObjectBuilder;
 use crate::ir::{Module, Symbol};

@@ -86,8 +86,7 @@ impl Machine {
         }
         while self.status == Status::Running && self.effort() < limit {
             let burst = limit - self.effort();
-            let done =
-                fast::run(&self.program.fused, &mut self.state, &mut self.process.memory, burst);
+            let done = fast::run(&self.program, &mut self.state, &mut self.process.memory, burst);
             self.state.executed += done;
             if done < burst {
                 self.step();

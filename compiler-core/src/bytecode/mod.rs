@@ -10,13 +10,14 @@
 //! | `machine` | Runs a program: the way in |
 //! | `engine` | Counts, stops and saved states, for a debugger |
 //! | `step`, `call` | What each instruction does |
-//! | `fuse`, `fast` | Short runs of instructions as single operations, and their loop |
+//! | `fused`, `fuse`, `fast` | Short runs of instructions as single operations, and their loop |
 
 mod call;
 mod code;
 mod engine;
 mod fast;
 mod fuse;
+mod fused;
 mod generate;
 mod link;
 mod machine;

@@ -216,6 +216,7 @@ impl BinaryOp {
         matches!(self, Self::FAdd | Self::FSub | Self::FMul | Self::FDiv)
     }
 
+    #[inline]
     pub fn is_division(self) -> bool {
         matches!(self, Self::Div | Self::Rem | Self::UDiv | Self::URem)
     }

@@ -64,10 +64,12 @@ impl Type {
     }
 
     /// The type of each lane. A scalar is its own.
+    #[inline]
     pub fn lane(self) -> Type {
         if let Type::Vector(lane, _) = self { LANES[lane as usize].1 } else { self }
     }
 
+    #[inline]
     pub fn lanes(self) -> u8 {
         if let Type::Vector(_, lanes) = self { lanes } else { 1 }
     }
@@ -85,6 +87,7 @@ impl Type {
         })
     }
 
+    #[inline]
     pub fn bytes(self) -> u32 {
         match self {
             Type::I8 => 1,
@@ -95,6 +98,7 @@ impl Type {
         }
     }
 
+    #[inline]
     pub fn bits(self) -> u32 {
         self.bytes() * 8
     }
@@ -113,16 +117,19 @@ impl Type {
     }
 
     /// The form in which a constant is kept: its low bits, sign-extended.
+    #[inline]
     pub fn wrap(self, bits: i64) -> i64 {
         let unused = 64 - self.bits();
         (bits << unused) >> unused
     }
 
+    #[inline]
     pub fn unsigned(self, bits: i64) -> u64 {
         bits as u64 & (u64::MAX >> (64 - self.bits()))
     }
 
     /// The least signed integer of this width.
+    #[inline]
     pub fn least(self) -> i64 {
         i64::MIN >> (64 - self.bits())
     }

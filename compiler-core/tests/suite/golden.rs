@@ -1,9 +1,7 @@
 //! Runs the fixtures through `toyc test`: every level, in the emulator and natively from both the
 //! object and the assembly, with the IR verifier and the allocation checker on.
 
-use std::path::PathBuf;
-
-use crate::support::{fixtures, programs_in, succeed, toyc};
+use crate::support::{fixtures, small_benchmarks, succeed, toyc};
 
 const X86: &str = "--engine=x86,object,asm";
 
@@ -52,10 +50,7 @@ fn c_with_the_allocators_pressed() {
     check("c", &["--engine=x86", "-O3", "-fno-regalloc"]);
 }
 
-/// The others are twins of the Toy benchmarks, which have no small size.
 #[test]
 fn c_benchmarks_at_their_smallest() {
-    let has_small_size = |program: &PathBuf| program.with_extension("small.out").exists();
-    let programs: Vec<PathBuf> = programs_in("bench").into_iter().filter(has_small_size).collect();
-    succeed(toyc().args(["test", "--verify", "--engine=x86,object"]).args(programs));
+    succeed(toyc().args(["test", "--verify", "--engine=x86,object"]).args(small_benchmarks()));
 }

@@ -1,22 +1,24 @@
 //! Any passes, in any order, keep the behaviour of the fixtures, and the source lines of their code.
 
+use std::path::Path;
+
 use toyc::driver::{self, Language, Options, Source};
 use toyc::opt::{Level, PASSES};
 use toyc::x86::Region;
 
-use crate::support::{fixtures, programs_in, seeds, succeed, toyc};
+use crate::support::{fixtures, programs_in, seeds, small_benchmarks, succeed, toyc};
 
 /// The folders that take a fraction of a second.
 const QUICK: &[&str] = &["toy", "ir", "examples"];
 
 /// Runs the programs in the emulator, against their expected output.
-fn check(folders: &[&str], flags: &[&str]) {
+fn check(folders: &[impl AsRef<Path>], flags: &[&str]) {
     let folders = folders.iter().map(|folder| fixtures().join(folder));
     succeed(toyc().args(["test", "--engine=x86", "--verify"]).args(flags).args(folders));
 }
 
 /// Any subset, with repeats. The level still sets the passes' limits, and the back end's steps.
-fn check_in_random_order(folders: &[&str], seed: u64) {
+fn check_in_random_order(folders: &[impl AsRef<Path>], seed: u64) {
     let mut random = fastrand::Rng::with_seed(seed);
     let on_ir: Vec<_> = PASSES.iter().filter(|pass| pass.id.works_on_ir()).collect();
     let length = random.usize(1..4 * on_ir.len());
@@ -34,6 +36,11 @@ fn small_programs_in_random_orders() {
 #[test]
 fn c_programs_in_random_orders() {
     seeds(3).for_each(|seed| check_in_random_order(&["c"], !seed));
+}
+
+#[test]
+fn benchmark_programs_in_random_orders() {
+    seeds(2).for_each(|seed| check_in_random_order(&small_benchmarks(), seed << 32));
 }
 
 #[test]

@@ -22,6 +22,12 @@ pub fn programs_in(folder: &str) -> Vec<PathBuf> {
     entries.map(|entry| entry.unwrap().into_path()).filter(is_program).collect()
 }
 
+/// The benchmark programs that have a size for the emulator. The Toy ones and their twins have none.
+pub fn small_benchmarks() -> Vec<PathBuf> {
+    let has_small_size = |program: &PathBuf| program.with_extension("small.out").exists();
+    programs_in("bench").into_iter().filter(has_small_size).collect()
+}
+
 /// Runs a command that must succeed, and gives its stdout.
 pub fn succeed(command: &mut Command) -> String {
     let Output { status, stdout, stderr } =

@@ -90,8 +90,10 @@ fn running_at_speed_passes_through_the_same_states_as_stepping() {
             .collect()
     };
     let mut random = fastrand::Rng::with_seed(1);
-    for name in ["library/callbacks.c", "library/long_jumps.c", "language/control_flow.c"] {
-        let text = fs::read_to_string(fixtures().join("c").join(name)).unwrap();
+    let names = "library/callbacks library/long_jumps language/control_flow language/integers \
+                 language/floats language/structs cases/div_by_constant";
+    for name in names.split(' ') {
+        let text = fs::read_to_string(fixtures().join(format!("c/{name}.c"))).unwrap();
         for level in [Level::O0, Level::O3] {
             let [mut running, mut stepping] =
                 [(); 2].map(|()| start(source(Language::C, &text), level).1);
