@@ -12,7 +12,7 @@ use super::constant::Constant;
 use super::name::Name;
 use super::operator::{BinaryOperator, UnaryOperator};
 use super::token::Extent;
-use super::types::{BitField, Member, Type, Types};
+use super::types::{BitField, Member, Type, Typedef, Types};
 use crate::ir::{Inlining, UnaryOp};
 
 #[derive(Default)]
@@ -70,6 +70,8 @@ pub struct GlobalData {
     pub attributes: Attributes,
     /// Its name in its definition, or else in its first declaration.
     pub extent: Extent,
+    /// For a `static` variable in a function: from its name to the end of its block.
+    pub scope: Extent,
     /// Some declaration of the function says `inline`.
     pub is_inline: bool,
     /// Some declaration at file scope makes this file the home of the function (C17 6.7.4).
@@ -104,8 +106,10 @@ pub struct FunctionBody {
     pub calls_setjmp: bool,
 }
 
+/// What a declaration says besides its type.
 #[derive(Clone, Copy, Default)]
 pub struct Attributes {
+    pub typedef: Option<Typedef>,
     pub alignment: Option<u32>,
     pub inlining: Inlining,
     pub is_packed: bool,
@@ -118,6 +122,7 @@ impl Attributes {
         if other.inlining != Inlining::Allowed {
             self.inlining = other.inlining;
         }
+        self.typedef = other.typedef.or(self.typedef);
         self.is_packed |= other.is_packed;
         self.is_noreturn |= other.is_noreturn;
     }
@@ -127,7 +132,10 @@ impl Attributes {
 pub struct LocalData {
     pub name: Name,
     pub ty: Type,
+    pub typedef: Option<Typedef>,
     pub extent: Extent,
+    /// From the last token of its declaration to the last of its block.
+    pub scope: Extent,
     pub alignment: Option<u32>,
     pub is_address_taken: bool,
     pub is_register: bool,

@@ -3,7 +3,7 @@
 use crate::c::{self, MacroOption};
 use crate::opt::{self, Level, PASSES, PassId, PassSet};
 use crate::source::closest_name;
-use crate::x86::{self, REGISTER_LIMITS, Syntax};
+use crate::x86::{self, REGISTER_LIMITS, StackProtector, Syntax};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -14,6 +14,9 @@ pub struct Options {
     pub only_passes: Option<Vec<PassId>>,
     pub register_limit: Option<u32>,
     pub no_red_zone: bool,
+    pub stack_protector: StackProtector,
+    /// `-g`: track where variables are. It never changes the code.
+    pub debug_info: bool,
     pub avx2: bool,
     pub syntax: Syntax,
     pub verbose_asm: bool,
@@ -98,7 +101,10 @@ impl Options {
             "wrapv" => self.c.wraps = on,
             "strict-overflow" => self.c.wraps = !on,
             "strict-aliasing" => self.c.no_strict_aliasing = !on,
-            "stack-protector" if !on => {}
+            "stack-protector" if !on => self.stack_protector = StackProtector::None,
+            "stack-protector" => self.stack_protector = StackProtector::Buffers,
+            "stack-protector-strong" if on => self.stack_protector = StackProtector::Strong,
+            "stack-protector-all" if on => self.stack_protector = StackProtector::All,
             _ if let Some(pass) = PassId::from_name(name) => self.switches.push((pass, on)),
             _ if WITHOUT_EFFECT.split(' ').any(|known| name.split('=').next() == Some(known)) => {}
             _ => {
@@ -137,6 +143,7 @@ impl Options {
             optimizer: self.optimizer(),
             register_limit: self.register_limit,
             red_zone: !self.no_red_zone,
+            stack_protector: self.stack_protector,
         }
     }
 }

@@ -180,6 +180,7 @@ impl<'a> StackReader<'a> {
         let name = item.name.as_deref();
         let (what, role) = match item.kind {
             FrameItemKind::ReturnAddress => ("return address", Role::ReturnAddress),
+            FrameItemKind::Canary => ("canary", Role::SavedRegister),
             FrameItemKind::SavedRegister => ("saved", Role::SavedRegister),
             FrameItemKind::RegisterSaveArea => ("register arguments", Role::Argument),
             FrameItemKind::IncomingArgument | FrameItemKind::OutgoingArguments => {

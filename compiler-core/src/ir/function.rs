@@ -140,6 +140,7 @@ entity_impl!(InlinedCall, "inlined");
 #[derive(Clone, Debug)]
 pub struct InlinedCallData {
     pub callee: String,
+    pub symbol: Symbol,
     /// The origin of the call, which continues the chain.
     pub call: Origin,
 }

@@ -4,6 +4,7 @@
 //! `ssa` pass then gives each assignment a value of its own. `docs/ir.md` describes the text form.
 
 mod builder;
+mod declarations;
 mod dot;
 mod edges;
 pub mod eval;
@@ -14,12 +15,14 @@ mod names;
 mod op;
 mod parse;
 mod print;
+pub mod source_type;
 mod types;
 mod value;
 pub mod vector;
 mod verify;
 
 pub use builder::Builder;
+pub use declarations::{Declaration, DeclarationData, Declarations, FunctionDeclaration, Meaning};
 pub use dot::to_dot;
 pub use edges::place_after;
 pub use function::{

@@ -2,13 +2,14 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use super::Function;
+use super::{Declarations, Function};
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {
     pub symbols: Symbols,
     pub functions: Vec<Function>,
     pub data: Vec<Data>,
+    pub declarations: Declarations,
 }
 
 pub type Symbols = PrimaryMap<Symbol, SymbolData>;

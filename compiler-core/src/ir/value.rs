@@ -6,7 +6,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntitySet, entity_impl};
 
 use super::names::temporary_number;
-use super::{BinaryOp, Function, InlinedCall, Inst, Op, Origin, Symbol, Type};
+use super::{BinaryOp, Function, InlinedCall, Inst, Meaning, Op, Origin, Symbol, Type};
 use crate::source::Span;
 
 /// Anything that can be an operand. Equal constants of one function are one value.
@@ -63,9 +63,17 @@ pub struct VariableData {
     /// Its name in its declaration.
     pub span: Span,
     pub inlined: Option<InlinedCall>,
+    pub meaning: Meaning,
     /// Counts the function's variables of this name, from 1, to tell them apart in print.
     pub(super) ordinal: u32,
     pub(super) versions: u32,
+}
+
+impl VariableData {
+    fn new(name: Arc<str>, kind: VariableKind, span: Span, ordinal: u32) -> Self {
+        let meaning = Meaning::Nothing;
+        VariableData { name, kind, span, inlined: None, meaning, ordinal, versions: 0 }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -268,7 +276,7 @@ impl Function {
             *count += 1;
             (name, *count)
         };
-        self.variables.push(VariableData { name, kind, span, inlined: None, ordinal, versions: 0 })
+        self.variables.push(VariableData::new(name, kind, span, ordinal))
     }
 
     /// Declares a variable that has its name and ordinal already, as one in the text form does.
@@ -285,7 +293,13 @@ impl Function {
             _ => (self.name_counts.entry(name.clone()).or_default(), ordinal),
         };
         *count = number.max(*count);
-        self.variables.push(VariableData { name, kind, span, inlined: None, ordinal, versions: 0 })
+        self.variables.push(VariableData::new(name, kind, span, ordinal))
+    }
+
+    /// Notes that from just before `place` on, the variable has this value.
+    pub fn bind_before(&mut self, place: Inst, variable: Variable, value: Value, origin: Origin) {
+        let binding = self.new_inst(Op::Bind(variable, value), &[], &[], origin);
+        self.insert_before(place, binding);
     }
 
     /// Makes every use of `old` a use of `new`. All replacement goes through here, so a variable

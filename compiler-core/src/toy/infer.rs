@@ -19,6 +19,7 @@ use crate::source::{Diagnostic, Diagnostics, Span};
 #[derive(Default)]
 pub struct Types {
     table: InPlaceUnificationTable<TypeVariable>,
+    pub variables: SecondaryMap<VariableId, TypeVariable>,
     pub expressions: SecondaryMap<ExprId, TypeVariable>,
     /// The types of the parameters, then that of the result.
     pub signatures: SecondaryMap<FunctionId, Vec<TypeVariable>>,
@@ -89,7 +90,7 @@ pub fn infer(
         group().for_each(|function| inference.function(function, reaches_end.contains(function)));
         inference.generalized.extend(group());
     }
-    inference.types
+    Types { variables: inference.variables, ..inference.types }
 }
 
 struct Inference<'a> {

@@ -8,15 +8,17 @@ use smallvec::smallvec;
 use super::ast::{
     self, ExprId, ExprKind, FunctionId, Operator, Program, StatementId, StatementKind,
 };
+use super::infer::{self, Types};
 use super::resolve::{Callee, Names, VariableId};
 use crate::abi::toy_runtime;
+use crate::ir::source_type::Encoding;
 use crate::ir::{
-    Block, Builder, Condition, Flags, Linkage, Module, Parameter, Signature, Symbol, SymbolKind,
-    Type, UnaryOp, Value, VariableKind,
+    Block, Builder, Condition, DeclarationData, Flags, FunctionDeclaration, Linkage, Meaning,
+    Module, Parameter, Signature, Symbol, SymbolKind, Type, UnaryOp, Value, VariableKind,
 };
 use crate::source::Span;
 
-pub fn lower(program: &Program, names: &Names) -> Module {
+pub fn lower(program: &Program, names: &Names, types: &mut Types) -> Module {
     let mut module = Module::default();
     let mut import = |name| module.declare(name, SymbolKind::Function, Linkage::Imported);
     let callees = Callees {
@@ -43,7 +45,34 @@ pub fn lower(program: &Program, names: &Names) -> Module {
             let zero = builder.constant(result, 0);
             builder.ret(&[zero], function.body.end);
         }
-        module.functions.push(builder.finish());
+        let mut lowered = builder.finish();
+        let declarations = &mut module.declarations;
+        let mut declared = Vec::new();
+        for &(source, scope) in &names.scopes[id] {
+            let Some(variable) = variables[source].expand().and_then(|it| lowered.variable_of(it))
+            else {
+                continue;
+            };
+            let ty = match types.settled(types.variables[source]) {
+                Ok(infer::Type::Int) => declarations.types.basic("int", Encoding::Signed, 8),
+                Ok(infer::Type::Bool) => declarations.types.basic("bool", Encoding::Boolean, 8),
+                Err(_) => declarations.types.basic("any", Encoding::Signed, 8),
+            };
+            let data = &mut lowered.variables[variable];
+            let (name, kind, span) = (data.name.clone(), data.kind, data.span);
+            let whole =
+                declarations.variables.push(DeclarationData { name, ty, kind, span, scope });
+            data.meaning = Meaning::whole(whole);
+            declared.push(whole);
+        }
+        declarations.functions[lowered.symbol] = FunctionDeclaration {
+            name: text.into(),
+            span,
+            body: span.to(function.body.end),
+            result: Some(declarations.types.basic("int", Encoding::Signed, 8)),
+            variables: declared,
+        };
+        module.functions.push(lowered);
     }
     module
 }

@@ -16,8 +16,8 @@ use crate::source::{Diagnostics, FileId, Lexeme, Outline, SourceMap};
 
 /// The IR of a program, unless it has errors.
 pub fn compile(sources: &SourceMap, file: FileId, diagnostics: &mut Diagnostics) -> Option<Module> {
-    let checked = check(sources, file, diagnostics)?;
-    Some(lower::lower(&checked.program, &checked.names))
+    let mut checked = check(sources, file, diagnostics)?;
+    Some(lower::lower(&checked.program, &checked.names, &mut checked.types))
 }
 
 /// Those of the functions that it defines, unless the program has errors.

@@ -12,6 +12,8 @@ use crate::source::{Diagnostic, Diagnostics, Span, closest_name};
 pub struct Names<'a> {
     /// Each variable's name in its declaration.
     pub variables: PrimaryMap<VariableId, Name<'a>>,
+    /// A function's variables, each with the text in which it exists.
+    pub scopes: SecondaryMap<FunctionId, Vec<(VariableId, Span)>>,
     pub parameters: SecondaryMap<FunctionId, Vec<VariableId>>,
     pub reads: SecondaryMap<ExprId, PackedOption<VariableId>>,
     pub writes: SecondaryMap<StatementId, PackedOption<VariableId>>,
@@ -100,26 +102,38 @@ impl<'a> Resolver<'a, '_> {
             self.diagnostics.push(Diagnostic::error(name.span, message).with_related(first, ""));
         }
         let variable = self.declare(name);
+        self.note_scope(variable, self.program.functions[self.function].name.span, None);
         self.names.parameters[self.function].push(variable);
     }
 
     fn block(&mut self, block: &Block) {
         let outer = self.scoped.len();
         for &statement in &block.statements {
-            self.statement(statement);
+            self.statement(statement, block);
         }
         for name in self.scoped.drain(outer..) {
             self.visible.get_mut(name).and_then(Vec::pop);
         }
     }
 
-    fn statement(&mut self, id: StatementId) {
+    /// From after `start` to the end of a block, or else of the function.
+    fn note_scope(&mut self, variable: VariableId, start: Span, block: Option<&Block>) {
+        let end = block.unwrap_or(&self.program.functions[self.function].body).end;
+        let scope = Span { start: start.end, end: end.start + 1 };
+        self.names.scopes[self.function].push((variable, scope));
+    }
+
+    fn statement(&mut self, id: StatementId, around: &Block) {
         let statement = &self.program.statements[id];
         match &statement.kind {
             &StatementKind::Assign { is_let, name, value } => {
                 self.expression(value);
                 let existing = self.find(name.text).filter(|_| !is_let);
-                self.names.writes[id] = existing.unwrap_or_else(|| self.declare(name)).into();
+                let variable = existing.unwrap_or_else(|| self.declare(name));
+                self.names.writes[id] = variable.into();
+                if existing.is_none() {
+                    self.note_scope(variable, statement.span, is_let.then_some(around));
+                }
                 if is_let {
                     self.scoped.push(name.text);
                 }

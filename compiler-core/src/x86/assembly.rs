@@ -4,11 +4,15 @@
 use std::fmt;
 use std::sync::Arc;
 
+use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
 use super::frame::Frame;
 use crate::abi::object::RelocationKind;
-use crate::ir::{Block, Data, Linkage, Origin, Piece, Symbol, SymbolData, SymbolKind, Symbols};
+use crate::ir::{
+    Block, Data, Declarations, InlinedCall, InlinedCallData, Linkage, Origin, Piece, Symbol,
+    SymbolData, SymbolKind, Symbols,
+};
 use crate::source::Span;
 
 #[derive(Clone, Debug)]
@@ -16,6 +20,7 @@ pub struct Assembly {
     pub symbols: Symbols,
     pub functions: Vec<FunctionCode>,
     pub data: Vec<Data>,
+    pub declarations: Declarations,
     constants: FxHashMap<Vec<u8>, Symbol>,
 }
 
@@ -28,6 +33,8 @@ pub struct FunctionCode {
     pub align: u32,
     pub lines: Vec<Line>,
     pub frame: Frame,
+    /// What the origins of its instructions refer to.
+    pub inlined_calls: PrimaryMap<InlinedCall, InlinedCallData>,
     /// Each entry is a label's distance from the start of its table, in 4 bytes.
     pub jump_tables: Vec<(Symbol, Vec<Label>)>,
 }
@@ -92,7 +99,8 @@ pub enum Cfi {
 
 impl Assembly {
     pub(super) fn new(symbols: Symbols, data: Vec<Data>) -> Self {
-        Assembly { symbols, functions: Vec::new(), data, constants: FxHashMap::default() }
+        let (functions, declarations, constants) = Default::default();
+        Assembly { symbols, functions, data, declarations, constants }
     }
 
     /// Read-only bytes, aligned to their size, shared by all that need them.

@@ -6,6 +6,7 @@
 //! return address
 //! saved rbp                        if there is a frame pointer, it points here
 //! other saved registers
+//! canary, then arrays              with a stack protector
 //! variables and spills             in a function that calls none, these may lie below rsp
 //! arguments of calls               rsp points here, a multiple of 16
 //! ```
@@ -14,12 +15,12 @@ use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 
-use super::Settings;
 use super::assembly::{Cfi, Region};
 use super::function::{FrameSlot, MachineFunction, SlotKind};
 use super::inst::{Address, AddressBase, Alu, MachineInst, Opcode, Operand};
 use super::registers::{CALLEE_SAVED, RBP, RSP, Reg, RegSet, Size};
-use crate::ir::{Origin, VariableKind};
+use super::{Settings, protector};
+use crate::ir::{Declarations, Origin, VariableKind};
 use crate::opt::PassId;
 use crate::source::Diagnostic;
 use crate::trace::{Outcome, Remark, Trace};
@@ -56,6 +57,7 @@ pub enum FrameItemKind {
     /// A variable or temporary that has no register.
     Spill,
     RegisterSaveArea,
+    Canary,
     OutgoingArguments,
 }
 
@@ -68,10 +70,14 @@ struct Layout {
     reserved: i32,
 }
 
-pub fn build(machine: &mut MachineFunction, settings: Settings) -> Result<Frame, Box<Diagnostic>> {
+pub fn build(
+    machine: &mut MachineFunction,
+    declarations: &Declarations,
+    settings: Settings,
+) -> Result<Frame, Box<Diagnostic>> {
     machine.outgoing_bytes =
         machine.outgoing_bytes.next_multiple_of(if machine.allocates { 16 } else { 8 });
-    let (layout, frame) = lay_out(machine, settings).ok_or_else(|| {
+    let (layout, frame) = lay_out(machine, declarations, settings).ok_or_else(|| {
         let message = format!("`{}` needs more than 1 GiB of stack", machine.ir.name);
         Diagnostic::error(machine.ir.span, message)
             .with_help("make large arrays `static`, or use `malloc`")
@@ -83,9 +89,7 @@ pub fn build(machine: &mut MachineFunction, settings: Settings) -> Result<Frame,
                 layout.resolve(address, machine.outgoing_bytes);
             }
         }
-        if let Some(exit) =
-            insts.pop_if(|last| matches!(last.opcode, Opcode::Ret { .. } | Opcode::TailCall { .. }))
-        {
+        if let Some(exit) = insts.pop_if(|last| last.is_exit()) {
             let is_last = position + 1 == machine.layout.len();
             insts.extend(layout.epilogue(exit, machine.allocates, is_last));
         }
@@ -110,17 +114,17 @@ pub fn report_frame_pointer(machine: &MachineFunction, trace: &mut Trace) {
     });
 }
 
-fn lay_out(machine: &MachineFunction, settings: Settings) -> Option<(Layout, Frame)> {
+fn lay_out(
+    machine: &MachineFunction,
+    declarations: &Declarations,
+    settings: Settings,
+) -> Option<(Layout, Frame)> {
     let (mut written, mut is_leaf) = (RegSet::EMPTY, !machine.allocates);
     let mut is_used = SecondaryMap::new();
     for inst in machine.insts() {
         written |= inst.written_physical();
         is_leaf &= !inst.is_call();
-        for operand in inst.operands {
-            if let Operand::Memory(Address { base: AddressBase::Frame(slot), .. }) = operand {
-                is_used[slot] = true;
-            }
-        }
+        inst.frame_slots().for_each(|slot| is_used[slot] = true);
     }
     let has_frame_pointer = machine.has_frame_pointer;
     let saved: Vec<Reg> = has_frame_pointer
@@ -140,6 +144,10 @@ fn lay_out(machine: &MachineFunction, settings: Settings) -> Option<(Layout, Fra
     // Small slots go next to the register that addresses the frame, for short displacements.
     let mut slots: Vec<_> = machine.slots.iter().collect();
     slots.sort_by_key(|(_, slot)| (slot.size > 16) == has_frame_pointer);
+    if slots.iter().any(|(_, slot)| slot.kind == SlotKind::Canary) {
+        let danger = |slot| protector::danger(machine, declarations, slot);
+        slots.sort_by_cached_key(|&(id, slot)| (slot.kind != SlotKind::Canary, danger(id)));
+    }
     let mut offsets = SecondaryMap::new();
     let mut depth = pushed;
     for (id, slot) in slots {
@@ -151,6 +159,7 @@ fn lay_out(machine: &MachineFunction, settings: Settings) -> Option<(Layout, Fra
             }
             _ if !is_used[id] => continue,
             SlotKind::Object => FrameItemKind::Object,
+            SlotKind::Canary => FrameItemKind::Canary,
             SlotKind::Spill => FrameItemKind::Spill,
             SlotKind::RegisterSaveArea => FrameItemKind::RegisterSaveArea,
         };

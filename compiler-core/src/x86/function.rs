@@ -84,6 +84,7 @@ pub enum SlotKind {
     Spill,
     /// The argument registers of a variadic function.
     RegisterSaveArea,
+    Canary,
     /// In the caller's frame, this many bytes above the return address.
     Incoming(u32),
 }

@@ -185,6 +185,8 @@ pub enum AddressBase {
     Frame(FrameSlot),
     /// Just above the arguments of calls, which is where `alloca` puts its block.
     AboveOutgoing,
+    /// The thread's own block, which `fs` points at.
+    Thread,
     /// Relative to `rip`, which leaves no room for an index. So is the next.
     Symbol(Symbol),
     /// The cell of the global offset table that holds the symbol's address.
@@ -389,6 +391,18 @@ impl MachineInst {
 
     pub fn is_call(&self) -> bool {
         matches!(self.opcode, Opcode::Call { .. })
+    }
+
+    pub fn is_exit(&self) -> bool {
+        matches!(self.opcode, Opcode::Ret { .. } | Opcode::TailCall { .. })
+    }
+
+    /// The slots that it names, until the frame is laid out.
+    pub fn frame_slots(&self) -> impl Iterator<Item = FrameSlot> {
+        self.operands.iter().filter_map(|operand| match *operand {
+            Operand::Memory(Address { base: AddressBase::Frame(slot), .. }) => Some(slot),
+            _ => None,
+        })
     }
 
     pub fn is_jump(&self) -> bool {

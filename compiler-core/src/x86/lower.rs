@@ -65,6 +65,7 @@ pub fn lower(
         align: if aligns { CODE_ALIGN } else { 1 },
         lines,
         frame,
+        inlined_calls: machine.ir.inlined_calls,
         jump_tables: tables
             .map(|(symbol, to)| (symbol, to.into_iter().map(label).collect()))
             .collect(),
@@ -162,7 +163,7 @@ fn build(inst: &MachineInst) -> Result<iced_x86::Instruction, IcedError> {
 fn memory(address: Address) -> MemoryOperand {
     let (base, displacement) = match address.base {
         AddressBase::Reg(reg) => (reg.sized(Size::Qword), address.displacement),
-        AddressBase::None => (Register::None, address.displacement),
+        AddressBase::None | AddressBase::Thread => (Register::None, address.displacement),
         AddressBase::Symbol(_) | AddressBase::Got(_) => (Register::RIP, 0),
         AddressBase::Frame(_) | AddressBase::AboveOutgoing => {
             unreachable!("the frame has been laid out")
@@ -177,11 +178,6 @@ fn memory(address: Address) -> MemoryOperand {
     };
     let index = address.index.map(|reg| reg.sized(Size::Qword)).unwrap_or_default();
     let scale = address.scale.into();
-    MemoryOperand::with_base_index_scale_displ_size(
-        base,
-        index,
-        scale,
-        displacement.into(),
-        displacement_size,
-    )
+    let segment = if address.base == AddressBase::Thread { Register::FS } else { Register::None };
+    MemoryOperand::new(base, index, scale, displacement.into(), displacement_size, false, segment)
 }

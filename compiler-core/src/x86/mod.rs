@@ -18,6 +18,7 @@ mod lower;
 mod opcodes;
 mod peephole;
 mod print;
+mod protector;
 mod registers;
 mod select;
 mod snapshot;
@@ -27,6 +28,7 @@ pub use elf::write_elf;
 pub use encode::{Encoded, encode};
 pub use frame::{Frame, FrameItem, FrameItemKind};
 pub use print::{AssemblyPrinter, Syntax, TextLine};
+pub use protector::StackProtector;
 pub use registers::REGISTER_LIMITS;
 
 use crate::ir::Module;
@@ -42,6 +44,7 @@ pub struct Settings {
     pub register_limit: Option<u32>,
     /// Whether a function that calls none may use the 128 bytes below the stack pointer.
     pub red_zone: bool,
+    pub stack_protector: StackProtector,
 }
 
 impl Settings {
@@ -57,6 +60,8 @@ pub fn generate(
     trace: &mut Trace,
 ) -> Result<Assembly, Box<Diagnostic>> {
     let mut assembly = Assembly::new(module.symbols, module.data);
+    assembly.declarations = module.declarations;
+    let handler = protector::failure_handler(&mut assembly.symbols, settings.stack_protector);
     for function in module.functions {
         let mut machine = select::select(function, &mut assembly, settings);
         let symbol = machine.ir.symbol;
@@ -86,7 +91,10 @@ pub fn generate(
             layout::run(&mut machine, trace);
             end_step(step, &machine, trace);
         }
-        let frame = frame::build(&mut machine, settings)?;
+        if let Some(handler) = handler {
+            protector::run(&mut machine, &assembly.declarations, settings.stack_protector, handler);
+        }
+        let frame = frame::build(&mut machine, &assembly.declarations, settings)?;
         if settings.is_on(PassId::OmitFramePointer) {
             frame::report_frame_pointer(&machine, trace);
         }

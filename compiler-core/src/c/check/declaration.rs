@@ -280,6 +280,7 @@ impl Checker<'_> {
             return Declared::Static(global);
         }
         let local = self.new_local(name, ty, extent);
+        self.program.locals[local].typedef = attributes.typedef;
         self.program.locals[local].alignment = attributes.alignment;
         self.program.locals[local].is_register = storage == Storage::Register;
         self.bind_once(name, Meaning::Local(local), extent);
@@ -340,6 +341,7 @@ impl Checker<'_> {
             definition: Definition::Elsewhere,
             attributes: Attributes::default(),
             extent,
+            scope: extent,
             is_inline: false,
             is_external_definition: false,
             is_implicit: false,
@@ -350,7 +352,9 @@ impl Checker<'_> {
         self.program.locals.push(LocalData {
             name,
             ty,
+            typedef: None,
             extent,
+            scope: extent,
             alignment: None,
             is_address_taken: false,
             is_register: false,

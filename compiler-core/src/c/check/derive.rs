@@ -185,6 +185,7 @@ impl Checker<'_> {
             _ => ty,
         };
         let local = self.new_local(name, adjusted, extent);
+        self.program.locals[local].typedef = declarator.attributes.typedef;
         self.program.locals[local].is_register = specifiers.storage == Storage::Register;
         self.program.locals[local].is_array_parameter = self.types().is_array(ty);
         if name != Name::NONE {

@@ -88,6 +88,7 @@ impl Checker<'_> {
         let fields = MemberDeclaration {
             name: Name::NONE,
             ty,
+            typedef: None,
             width: None,
             alignment: None,
             is_packed: false,
@@ -119,6 +120,13 @@ impl Checker<'_> {
     /// Closes the innermost scope, whose last token is at `end`.
     pub fn close_scope(&mut self, end: u32) {
         self.end_barriers(end);
+        for binding in self.ordinary.this_scope() {
+            match binding.meaning {
+                Meaning::Local(local) => self.program.locals[local].scope.last = end,
+                Meaning::Global(global) => self.program.globals[global].scope.last = end,
+                _ => {}
+            }
+        }
         self.ordinary.close();
         self.tags.close();
     }

@@ -219,11 +219,11 @@ impl Checker<'_> {
             let message = format!("there are two cases for the value {}", order(pair[1].low));
             self.clash(pair[1].extent, message, pair[0].extent, "the other is here");
         }
-        let has_case = |&value: &i64| {
+        let has_case = |&(_, value): &(Name, i64)| {
             cases.binary_search_by_key(&order(value), |case| order(case.low)).is_ok()
         };
         let covers_enum = match self.types().kind(self.ty(written)) {
-            TypeKind::Enum(id) => self.types().enums[id].values.iter().all(has_case),
+            TypeKind::Enum(id) => self.types().enums[id].enumerators.iter().all(has_case),
             _ => false,
         };
         let data = &mut self.program.switches[switch];

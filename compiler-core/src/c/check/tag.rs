@@ -107,6 +107,7 @@ impl Checker<'_> {
         MemberDeclaration {
             name,
             ty,
+            typedef: attributes.typedef,
             width,
             alignment: attributes.alignment,
             is_packed: attributes.is_packed,
@@ -212,8 +213,8 @@ impl Checker<'_> {
             });
         if let TypeKind::Enum(id) = self.types().kind(ty) {
             let data = &mut self.program.types.enums[id];
-            (data.underlying, data.values) =
-                (Some(underlying), values.map(|value| value as i64).collect());
+            data.underlying = Some(underlying);
+            data.enumerators = builder.0.iter().map(|&(name, it, _)| (name, it as i64)).collect();
         }
         for (name, value, extent) in
             builder.0.into_iter().filter(|&(_, value, _)| i32::try_from(value).is_err())

@@ -28,6 +28,7 @@ impl<'a> Unit<'a> {
         let align = self.object_alignment(data.ty, data.attributes.alignment);
         let element = types.innermost_element(data.ty);
         let (symbol, pieces) = (self.symbol(global), self.pieces(elements));
+        self.describe_object(global, symbol);
         self.module.data.push(Data {
             symbol,
             size,

@@ -75,6 +75,7 @@ pub fn lower(unit: &mut Unit, global: Global, body: &FunctionBody) -> ir::Functi
         ir::Attributes { inlining, calls_setjmp: body.calls_setjmp };
     lowerer.receive_arguments(body, signature.is_variadic, data.extent);
     lowerer.statement(body.body);
+    lowerer.describe_function(global, body);
     lowerer.finish(data.extent, Extent::at(program[body.body].extent.last))
 }
 

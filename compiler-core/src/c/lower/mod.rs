@@ -8,6 +8,7 @@ mod builtin;
 mod call;
 mod condition;
 mod data;
+mod declarations;
 mod expression;
 mod flow;
 mod function;
@@ -42,6 +43,7 @@ pub fn lower(
         strings: FxHashMap::default(),
         needed: Vec::new(),
         literals: 0,
+        described: Default::default(),
     };
     for &global in program.definitions.iter().filter(|&&global| is_always_kept(program, global)) {
         unit.symbol(global);
@@ -58,6 +60,7 @@ pub fn lower(
             _ => unit.define_object(global),
         }
     }
+    unit.describe_members();
     functions.sort_by_cached_key(|&(position, _)| position);
     Module {
         functions: functions.into_iter().map(|(_, function)| function).collect(),
@@ -81,6 +84,7 @@ struct Unit<'a> {
     needed: Vec<Global>,
     /// Numbers the objects that have no unique name of their own.
     literals: u32,
+    described: declarations::Described,
 }
 
 /// As with gcc at -O0, an unused `static` function is still compiled, for the reader to see.

@@ -84,6 +84,7 @@ impl Parser<'_> {
             None
         };
         if let Declared::Local(local) = declared {
+            self.check.program.locals[local].scope.first = self.at - 1;
             statements.push(self.check.statement(
                 StatementKind::Declare(local, initializer),
                 self.since(declarator.extent.first),

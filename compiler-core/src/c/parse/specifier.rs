@@ -4,7 +4,7 @@ use super::{Parsed, Parser};
 use crate::c::check::{Specifiers, Storage};
 use crate::c::token::{Extent, TokenKind};
 use crate::c::tree::Attributes;
-use crate::c::types::{Qualifiers, Type};
+use crate::c::types::{self, Qualifiers, Type};
 
 /// The keywords that make up a basic type, which may come in any order.
 #[derive(Default)]
@@ -79,7 +79,11 @@ impl Parser<'_> {
                 }
                 Identifier if words.is_empty() && !specifiers.is_inferred => {
                     match self.named_type() {
-                        Some(ty) => words.set_base(ty, true),
+                        Some(ty) => {
+                            words.set_base(ty, true);
+                            specifiers.attributes.typedef =
+                                Some(types::Typedef { name: self.ahead(0).text, ty });
+                        }
                         None => break,
                     }
                 }

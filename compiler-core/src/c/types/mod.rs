@@ -84,7 +84,14 @@ pub struct EnumData {
     pub tag: Name,
     /// The integer type that holds it, once its definition has ended.
     pub underlying: Option<Type>,
-    pub values: Vec<i64>,
+    pub enumerators: Vec<(Name, i64)>,
+}
+
+/// Types do not remember typedefs. A declaration that starts with one does, for debuggers.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Typedef {
+    pub name: Name,
+    pub ty: Type,
 }
 
 macro_rules! basic_types {
@@ -138,6 +145,10 @@ impl Type {
     /// The type of a value read from an object of this type.
     pub fn unqualified(self) -> Type {
         Type(self.0 & !0xFF)
+    }
+
+    pub fn without(self, qualifiers: Qualifiers) -> Type {
+        Type(self.0 & !qualifiers.0)
     }
 
     pub fn is_void(self) -> bool {
@@ -272,7 +283,7 @@ impl Types {
     }
 
     pub fn new_enum(&mut self, tag: Name) -> Type {
-        let id = self.enums.push(EnumData { tag, underlying: None, values: Vec::new() });
+        let id = self.enums.push(EnumData { tag, underlying: None, enumerators: Vec::new() });
         self.add(TypeKind::Enum(id), None, &[])
     }
 

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntityRef, entity_impl};
 
-use super::{Type, TypeKind, Types};
+use super::{Type, TypeKind, Typedef, Types};
 use crate::abi::aggregate::{Class, Shape};
 use crate::c::name::Name;
 use crate::c::token::Extent;
@@ -48,6 +48,7 @@ pub struct MemberData {
     /// None for an anonymous struct or union, whose members count as the outer record's.
     pub name: Name,
     pub ty: Type,
+    pub typedef: Option<Typedef>,
     pub offset: u64,
     pub alignment: u32,
     pub bits: Option<BitField>,
@@ -66,6 +67,7 @@ pub struct BitField {
 pub struct MemberDeclaration {
     pub name: Name,
     pub ty: Type,
+    pub typedef: Option<Typedef>,
     pub width: Option<u8>,
     pub alignment: Option<u32>,
     pub is_packed: bool,
@@ -125,7 +127,7 @@ impl Types {
             data.shape.add(offset, &shape);
             end_bit = end_bit.max(start_bit + bit_count);
 
-            let &MemberDeclaration { name, ty: member_type, extent, .. } = declaration;
+            let &MemberDeclaration { name, ty: member_type, typedef, extent, .. } = declaration;
             if name != Name::NONE || bits.is_none() {
                 data.alignment = data.alignment.max(alignment);
                 data.has_const_member |= self.is_read_only(member_type);
@@ -133,6 +135,7 @@ impl Types {
                 self.members.push(MemberData {
                     name,
                     ty: member_type,
+                    typedef,
                     offset,
                     alignment,
                     bits,

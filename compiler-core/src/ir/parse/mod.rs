@@ -15,8 +15,8 @@ use smallvec::smallvec;
 
 use super::verify::verify_signature;
 use super::{
-    Attributes, Data, Function, Inlining, Linkage, Module, Op, Parameter, Piece, Signature, Symbol,
-    SymbolData, SymbolKind, Symbols, Type, Violation,
+    Attributes, Data, Declarations, Function, Inlining, Linkage, Module, Op, Parameter, Piece,
+    Signature, Symbol, SymbolData, SymbolKind, Symbols, Type, Violation,
 };
 use crate::source::{Diagnostic, Diagnostics, SourceFile, Span};
 use syntax::{Definition, Passed, Statement};
@@ -41,14 +41,19 @@ pub fn parse(
     if diagnostics.has_errors() {
         return None;
     }
-    let mut functions = Vec::new();
+    let (mut functions, mut declarations) = (Vec::new(), Declarations::default());
     for text in &written {
         match body::build(text, &mut globals, verify, diagnostics) {
-            Ok(function) => functions.push(function),
+            Ok(mut function) => {
+                let body = function.span.to(text.end);
+                declarations.declare_as_written(&mut function, body);
+                functions.push(function);
+            }
             Err(error) => diagnostics.push(*error),
         }
     }
-    let module = Module { symbols: globals.symbols, functions, data };
+    let mut module = Module { symbols: globals.symbols, functions, data, declarations };
+    module.declare_data_as_written();
     warn_of_mismatched_calls(&module, diagnostics);
     diagnostics.sort();
     (!diagnostics.has_errors()).then_some(module)

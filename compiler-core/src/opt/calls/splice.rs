@@ -5,8 +5,8 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use smallvec::SmallVec;
 
 use crate::ir::{
-    Base, Block, Flags, Function, InlinedCall, InlinedCallData, Inst, Op, Origin, Parameter, Slot,
-    SlotData, Type, Value, ValueKind, Variable, VariableKind,
+    Base, Block, Flags, Function, InlinedCall, InlinedCallData, Inst, Meaning, Op, Origin,
+    Parameter, Slot, SlotData, Type, Value, ValueKind, Variable, VariableKind,
 };
 
 /// Gives the new blocks, each with the block that it is to be laid out after.
@@ -57,19 +57,18 @@ struct Splice<'a> {
 
 impl<'a> Splice<'a> {
     fn new(caller: &'a mut Function, callee: &'a Function, origin: Origin) -> Self {
-        let this_call = caller
-            .inlined_calls
-            .push(InlinedCallData { callee: callee.name.clone(), call: origin });
+        let this_call = caller.inlined_calls.push(InlinedCallData {
+            callee: callee.name.clone(),
+            symbol: callee.symbol,
+            call: origin,
+        });
         let mut blocks = SecondaryMap::new();
         callee.layout.iter().for_each(|&block| blocks[block] = caller.new_block().into());
         let (calls, values, variables, slots) = Default::default();
         let mut splice =
             Splice { caller, callee, origin, this_call, calls, blocks, values, variables, slots };
         for earlier in callee.inlined_calls.values() {
-            let data = InlinedCallData {
-                callee: earlier.callee.clone(),
-                call: splice.origin_of(earlier.call),
-            };
+            let data = InlinedCallData { call: splice.origin_of(earlier.call), ..earlier.clone() };
             splice.calls.push(splice.caller.inlined_calls.push(data));
         }
         splice
@@ -81,6 +80,7 @@ impl<'a> Splice<'a> {
             if let Parameter::Memory { size, align } = self.callee.signature.parameters[index] {
                 let variable =
                     self.caller.new_variable("", VariableKind::Synthetic, self.origin.span);
+                self.move_meaning(parameter, variable);
                 let slot = self.caller.slots.push(SlotData { variable, size, align });
                 let operands = [
                     self.caller.address(Base::Slot(slot), 0),
@@ -93,6 +93,16 @@ impl<'a> Splice<'a> {
             let parameter = self.value(parameter);
             self.emit(before, Op::Copy, &[argument], &[parameter]);
         }
+    }
+
+    /// A parameter that was passed in memory is now a slot, and no longer found by its address.
+    fn move_meaning(&mut self, parameter: Value, slot: Variable) {
+        let Some(address) = self.callee.variable_of(parameter) else { return };
+        let address = self.variable(address);
+        let meaning = std::mem::take(&mut self.caller.variables[address].meaning);
+        let slot = &mut self.caller.variables[slot];
+        slot.meaning = meaning.declaration().map_or(Meaning::Nothing, Meaning::whole);
+        slot.inlined = Some(self.this_call);
     }
 
     /// In SSA form each result becomes a phi. Before it, the returns assign the variables that
@@ -188,6 +198,12 @@ impl<'a> Splice<'a> {
             let data = &self.callee.variables[variable];
             let copy = self.caller.new_variable(&data.name, data.kind, data.span);
             self.caller.variables[copy].inlined = Some(self.call_of(data.inlined));
+            self.caller.variables[copy].meaning = match data.meaning {
+                Meaning::Outdated { size, current } => {
+                    Meaning::Outdated { size, current: current.map(|it| self.variable(it)) }
+                }
+                other => other,
+            };
             self.variables[variable] = copy.into();
         }
         self.variables[variable].unwrap()

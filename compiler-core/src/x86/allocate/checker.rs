@@ -240,7 +240,9 @@ mod tests {
         let file = sources.add("", "fun f(a, b) { return a - b - a; }").unwrap();
         let mut module = crate::toy::compile(&sources, file, &mut Diagnostics::default()).unwrap();
         let optimizer = opt::Settings::default();
-        let settings = Settings { optimizer, register_limit: None, red_zone: true };
+        let stack_protector = Default::default();
+        let settings =
+            Settings { optimizer, register_limit: None, red_zone: true, stack_protector };
         let mut assembly = Assembly::new(module.symbols, module.data);
         let mut machine = select::select(module.functions.remove(0), &mut assembly, settings);
         let original = Original::record(&mut machine);

@@ -7,6 +7,7 @@ mod csmith;
 mod diagnostics;
 mod layout;
 mod limits;
+mod protector;
 mod random;
 mod stages;
 
