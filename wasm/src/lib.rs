@@ -1,6 +1,7 @@
 //! The page's bindings. They only carry values across; `toyc::driver` does the work.
 
 mod column;
+mod instruction;
 
 use std::time::Duration;
 

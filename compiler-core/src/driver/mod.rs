@@ -5,6 +5,7 @@ mod column;
 mod culprit;
 mod debugger;
 mod engine;
+mod explain_row;
 mod options;
 mod program;
 mod session;

@@ -25,7 +25,7 @@ const MOST_BUILDS: usize = 8;
 
 type Build = Compilation<Product>;
 
-enum Product {
+pub(super) enum Product {
     MachineCode(Box<Code>),
     Text(ir::Listing),
 }
@@ -142,7 +142,7 @@ impl Session {
         lines.into_iter().map(|line| LineMark { line, gone_at: gone_at(line) }).collect()
     }
 
-    fn with_build<T>(
+    pub(super) fn with_build<T>(
         &mut self,
         document: &Document,
         column: &Column,

@@ -99,6 +99,11 @@ impl Flags {
         if self.forced & CARRY != 0 { self.forced_values & CARRY != 0 } else { self.outcome().1 }
     }
 
+    pub fn compared(&self) -> Option<(i64, i64, usize)> {
+        let operands = (self.left, self.right, self.width.bytes() as usize);
+        (self.origin == Origin::Subtract && self.forced == 0).then_some(operands)
+    }
+
     pub fn status(&self) -> StatusFlags {
         let flags = self.evaluate();
         let [carry, parity, adjust, zero, sign, overflow] =

@@ -253,6 +253,11 @@ impl Machine {
         self.state.cpu.registers()
     }
 
+    /// Two numbers and their size in bytes, if the flags are those of comparing them.
+    pub fn compared(&self) -> Option<(i64, i64, usize)> {
+        self.state.cpu.flags.compared()
+    }
+
     /// The calls in progress, `main`'s first.
     pub fn frames(&self) -> &[Frame] {
         &self.state.cpu.frames

@@ -11,7 +11,7 @@
 //! | `counts` | What was executed how often |
 
 #[cfg(all(test, target_arch = "x86_64", target_os = "linux"))]
-mod against_cpu;
+pub(crate) mod against_cpu;
 mod code;
 mod counts;
 mod cpu;

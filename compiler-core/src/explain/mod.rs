@@ -2,6 +2,7 @@
 
 mod cell;
 mod diff;
+mod instruction;
 mod line_report;
 mod listing;
 mod problems;
@@ -10,14 +11,16 @@ mod remarks;
 mod rows;
 mod stack;
 mod transcript;
+mod words;
 
 pub use cell::Baseline;
 pub use diff::diff;
+pub use instruction::{Explanation, WorkedOut, Written, work_out};
 pub use line_report::LineReport;
 pub use listing::listing_text;
 pub use problems::{Problem, problems};
 pub use registers::{Processor, vector_registers_in};
 pub use remarks::remarks_text;
-pub use rows::{Listing, Switches, instruction_span, source_line};
+pub use rows::{Listing, RowKind, Switches, instruction_span, source_line};
 pub use stack::{Site, StackFrame, StackReader};
 pub use transcript::{Passage, Transcript, Voice};

@@ -173,7 +173,7 @@ pub fn instruction_span(line: &ListingLine) -> Option<Span> {
     line.origin.filter(|_| line.text.starts_with(' ')).map(|origin| origin.span)
 }
 
-fn hex_bytes(bytes: &[u8]) -> String {
+pub(super) fn hex_bytes(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")
 }
 

@@ -8,6 +8,7 @@ mod cli;
 mod emulator;
 mod golden;
 mod headers;
+mod instructions;
 mod optimizer_examples;
 mod pass_orders;
 mod passes_page;

@@ -23,6 +23,8 @@ const api = {
     session = new Session();
   },
   compare: (source: Source, columns: Column[]) => session.compare(source, columns),
+  explainRow: (source: Source, column: Column, row: number) =>
+    session.explainRow(source, column, row),
   reportLine: (source: Source, columns: Column[], line: number) =>
     session.reportLine(source, columns, line),
 

@@ -10,7 +10,8 @@ use std::process::Command;
 use fastrand::Rng;
 use iced_x86::{Mnemonic, RflagsBits};
 
-use self::cases::{Encoding, encodings, random_state};
+use self::cases::random_state;
+pub(crate) use self::cases::{Encoding, encodings};
 use super::code::Code;
 use super::counts::Profile;
 use super::cpu::Cpu;
