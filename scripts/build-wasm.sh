@@ -38,5 +38,17 @@ if [ "$(wasm-bindgen --version 2>/dev/null)" != "wasm-bindgen $version" ]; then
     --version "$version" --bin wasm-bindgen wasm-bindgen-cli
 fi
 
-CARGO_TARGET_DIR=$PWD/target/wasm \
-  wasm-pack --quiet build wasm "$@" --mode no-install --target web --out-name toyc -- --locked
+build() {
+  CARGO_TARGET_DIR=$PWD/target/wasm \
+    wasm-pack --quiet build wasm --mode no-install --target web --out-name toyc "$@" --locked
+}
+
+if [ "${1:-}" = --dev ]; then
+  build --dev --
+else
+  # Panic messages would otherwise publish the builder's home folder.
+  remap="--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=cargo"
+  # wasm-bindgen reads this section, which stripping would remove.
+  keep=-Clink-arg=--keep-section=target_features
+  build --profile page -- --config "target.$target.rustflags=['$remap', '$keep']"
+fi
