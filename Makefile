@@ -11,6 +11,7 @@ run: site
 # The static site, in www/dist.
 site: wasm packages
 	$(NPX) vite build
+	$(NPX) vite build --mode one-file
 
 # The page with hot reloading. After a change to the Rust code, `make wasm` again.
 dev: wasm types packages

@@ -1,50 +1,54 @@
-import { Marked } from "marked";
-import { defineConfig, type Plugin } from "vite";
-import { VitePWA } from "vite-plugin-pwa";
+// `vite build` makes the site. `vite build --mode one-file` then adds toyc-offline.html to it.
 
-export default defineConfig({
-  base: "./",
-  server: { fs: { allow: [".."] } },
-  worker: { format: "es" },
-  build: {
-    chunkSizeWarningLimit: 1000,
-    // The "use client" in React libraries is for servers.
-    rolldownOptions: { checks: { moduleLevelDirective: false } },
-  },
-  plugins: [
-    markdown(),
-    VitePWA({
-      registerType: "autoUpdate",
-      workbox: {
-        globPatterns: ["**/*.{html,js,css,wasm,woff2}"],
-        maximumFileSizeToCacheInBytes: 16 << 20,
-      },
-      manifest: {
-        name: "toyc playground",
-        short_name: "toyc",
-        description: "An optimizing compiler that shows its work",
-        theme_color: "#3d55d8",
-        icons: [{ src: "icon.svg", sizes: "any", type: "image/svg+xml" }],
-      },
-    }),
-  ],
+import { readFileSync } from "node:fs";
+import { defineConfig, type UserConfig } from "vite";
+import { VitePWA } from "vite-plugin-pwa";
+import { viteSingleFile } from "vite-plugin-singlefile";
+import { fontSubsets, gzippedFiles, markdown, pageName } from "./build/plugins.ts";
+
+export default defineConfig(({ mode }) => {
+  const { plugins = [], build, resolve } = mode === "one-file" ? oneFile() : site();
+  return {
+    base: "./",
+    server: { fs: { allow: [".."] } },
+    resolve,
+    build: {
+      chunkSizeWarningLimit: 1000,
+      reportCompressedSize: false,
+      // The "use client" in React libraries is for servers.
+      rolldownOptions: { checks: { moduleLevelDirective: false } },
+      ...build,
+    },
+    plugins: [markdown(), fontSubsets(), ...plugins],
+  };
 });
 
-/** Imports a page of the docs as HTML for Help: a level lower, and without links to other pages. */
-function markdown(): Plugin {
-  const marked = new Marked({
-    walkTokens(token) {
-      if (token.type === "heading") token.depth += 2;
+function site(): UserConfig {
+  const icon = `data:image/svg+xml;base64,${readFileSync("src/icon.svg", "base64")}`;
+  const pwa = VitePWA({
+    registerType: "autoUpdate",
+    workbox: {
+      globPatterns: ["**/*.{html,js,css,wasm}"],
+      maximumFileSizeToCacheInBytes: 16 << 20,
+      // Other pages in the same folder are not ours to answer.
+      navigateFallback: null,
+      ignoreURLParametersMatching: [/./],
     },
-    renderer: {
-      link({ tokens }) {
-        return this.parser.parseInline(tokens);
-      },
+    manifest: {
+      name: "toyc playground",
+      short_name: "toyc",
+      description: "An optimizing compiler that shows its work",
+      theme_color: "#3d55d8",
+      icons: [{ src: icon, sizes: "any", type: "image/svg+xml" }],
     },
   });
+  return { plugins: [pwa] };
+}
+
+function oneFile(): UserConfig {
   return {
-    name: "markdown",
-    transform: (text, path) =>
-      path.endsWith(".md") ? `export default ${JSON.stringify(marked.parse(text))}` : null,
+    resolve: { alias: [{ find: /\/hosting$/, replacement: "/hostingInOneFile" }] },
+    build: { emptyOutDir: false },
+    plugins: [gzippedFiles(), viteSingleFile(), pageName("toyc-offline.html")],
   };
 }

@@ -2,11 +2,12 @@
 
 mod column;
 mod instruction;
+mod json;
+mod link;
 
 use std::time::Duration;
 
-use serde::Serialize;
-use serde_wasm_bindgen::from_value;
+use json::{from_value, to_value};
 use toyc::driver::{self, Column, Document};
 use wasm_bindgen::prelude::*;
 
@@ -17,7 +18,6 @@ type Result<T> = std::result::Result<T, JsError>;
 const TYPES: &str = r#"
 import type { Catalog } from "../../www/src/core/types/Catalog";
 import type { Column } from "../../www/src/core/types/Column";
-import type { Comparison } from "../../www/src/core/types/Comparison";
 import type { Level } from "../../www/src/core/types/Level";
 import type { LineReport } from "../../www/src/core/types/LineReport";
 import type { Listing } from "../../www/src/core/types/Listing";
@@ -63,14 +63,27 @@ impl Session {
         Session::default()
     }
 
-    #[wasm_bindgen(unchecked_return_type = "Comparison")]
+    /// A `Comparison` as JSON, which reaches the page much sooner than as many objects would.
     pub fn compare(
         &mut self,
         #[wasm_bindgen(unchecked_param_type = "Source")] source: JsValue,
         #[wasm_bindgen(unchecked_param_type = "Column[]")] columns: JsValue,
+        with_listings: bool,
+    ) -> Result<String> {
+        let (document, columns): (Document, Vec<Column>) =
+            (from_value(source)?, from_value(columns)?);
+        let answer = if with_listings { driver::Session::compare } else { driver::Session::check };
+        Ok(serde_json::to_string(&answer(&mut self.0, &document, &columns))?)
+    }
+
+    #[wasm_bindgen(js_name = reportRow, unchecked_return_type = "LineReport | null")]
+    pub fn report_row(
+        &mut self,
+        #[wasm_bindgen(unchecked_param_type = "Source")] source: JsValue,
+        #[wasm_bindgen(unchecked_param_type = "Column")] column: JsValue,
+        row: usize,
     ) -> Result<JsValue> {
-        let columns: Vec<Column> = from_value(columns)?;
-        to_value(&self.0.compare(&from_value(source)?, &columns))
+        to_value(&self.0.report_row(&from_value(source)?, &from_value(column)?, row))
     }
 
     #[wasm_bindgen(js_name = reportLine, unchecked_return_type = "LineReport[]")]
@@ -131,8 +144,4 @@ impl Debugger {
     pub fn moment(&mut self) -> Result<JsValue> {
         to_value(&self.0.moment())
     }
-}
-
-fn to_value(value: &impl Serialize) -> Result<JsValue> {
-    Ok(value.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
 }

@@ -1,84 +1,84 @@
 // The page: the editor on the left, and one view on the right. On a phone they are tabs.
 
-import { Lightbulb } from "lucide-react";
 import { useCallback, useRef, useState } from "react";
 import { Group, Panel, Separator } from "react-resizable-panels";
 import { AddColumn } from "./compare/CompareView";
 import type { Catalog } from "./core/types/Catalog";
 import type { Language } from "./core/types/Language";
+import type { Source } from "./core/types/Source";
 import { useCompilation } from "./core/useCompilation";
 import type { EditorHandle } from "./editor/Editor";
 import { SourcePane } from "./editor/SourcePane";
 import { EXAMPLES, isRecognizable } from "./saved/examples";
-import { type Settings, setupFrom, useSettings } from "./saved/settings";
-import { fromExample, type Opened, useDocument } from "./saved/useDocument";
+import { IS_EMBED } from "./saved/links";
+import { fromExample, fromFile, fromSource, type Start } from "./saved/opening";
+import { useDocument } from "./saved/useDocument";
+import { Hint, NoticeBar } from "./shell/banners";
 import { Choice } from "./shell/Choice";
-import { Header } from "./shell/Header";
-import { useIsPhone } from "./shell/hooks";
-import { Prose } from "./shell/Prose";
+import { EmbedHeader, Header } from "./shell/Header";
+import { useFileDrop, useIsPhone, useStateFor } from "./shell/hooks";
 import { classes } from "./shell/text";
 import { ViewHost } from "./shell/ViewHost";
 import { VIEWS, type View, type ViewStates } from "./views";
 
-interface Props {
-  catalog: Catalog;
-  first: Opened;
-  saved: Settings;
-}
-
 const TABS = Object.entries(VIEWS).map(([view, { title }]) => [view as View, title] as const);
 
-export function App({ catalog, first, saved }: Props) {
-  const { settings, change: changeSettings, changeView } = useSettings(saved);
-  const { current, saveState, open, edit } = useDocument(first);
-  const { source, example } = current;
-  const { view, views } = settings;
+export function App({ catalog, start }: { catalog: Catalog; start: Start }) {
+  const { current, notice, saveState, open, edit, changeSetup, dismiss } = useDocument(start);
+  const { key, source, example, setup } = current;
+  const { view, views } = setup;
   const { columns } = views.compare;
-  const { checked, build, isStale, failure } = useCompilation(current.key, source, columns);
-  const [line, setLine] = useState(example?.line ?? 1);
-  const editor = useRef<EditorHandle>(null);
-  const isPhone = useIsPhone();
-  const [phoneShowsSource, setPhoneShowsSource] = useState(true);
-
+  const isComparing = view === "compare";
+  const { checked, build, isStale, failure } = useCompilation(key, source, columns, isComparing);
+  const [line, setLine] = useStateFor(key, current.line);
   const [nextLine, setNextLine] = useState<number>();
+  const [phoneShowsSource, setPhoneShowsSource] = useStateFor(key, !current.isLink || isComparing);
+  const isPhone = useIsPhone();
+  const editor = useRef<EditorHandle>(null);
 
   const goToLine = useCallback((chosen: number) => editor.current?.goToLine(chosen), []);
+  const openSource = useCallback((other: Source) => open(fromSource(other)), [open]);
+  const changeView = useCallback(
+    <Name extends View>(name: Name, changes: Partial<ViewStates[Name]>) =>
+      changeSetup((before) => ({
+        ...before,
+        views: { ...before.views, [name]: { ...before.views[name], ...changes } },
+      })),
+    [changeSetup],
+  );
   const show = useCallback(
-    <Name extends View>(shown: Name, changes: Partial<ViewStates[Name]>) => {
-      changeView(shown, changes);
-      changeSettings({ view: shown });
+    <Name extends View>(name: Name, changes?: Partial<ViewStates[Name]>) => {
+      if (changes) changeView(name, changes);
+      changeSetup((before) => ({ ...before, view: name }));
     },
-    [changeView, changeSettings],
+    [changeView, changeSetup],
   );
 
-  function openDocument(opened: Opened) {
-    open(opened);
-    setLine(opened.example?.line ?? 1);
-    setPhoneShowsSource(true);
-    if (opened.example) changeSettings(setupFrom(opened.example));
-  }
+  const openFile = (file: File) => fromFile(file, source.language, catalog).then(open);
+  const isDropping = useFileDrop(IS_EMBED ? undefined : openFile);
 
   /** The reader's own text stays. An untouched example gives way to one in the other language. */
   function changeLanguage(language: Language) {
     if (language === source.language) return;
     const counterpart = EXAMPLES.find((other) => other.source.language === language);
-    if (source === example?.source && counterpart) openDocument(fromExample(counterpart));
-    else if (source.text === "") openDocument({ source: { language, text: "" } });
+    if (source === example?.source && counterpart) open(fromExample(counterpart));
+    else if (source.text === "") openSource({ language, text: "" });
     else edit({ ...source, language });
   }
 
   const isCurrent = build?.source === source;
   const sourcePane = (
     <SourcePane
-      key={current.key}
+      key={key}
       editor={editor}
       languages={catalog.languages}
+      name={current.name}
       saveState={saveState}
       checked={checked}
       source={source}
       line={line}
-      marks={isCurrent ? build.output.lines : undefined}
-      withNotes={view === "compare"}
+      build={isCurrent ? build : undefined}
+      withNotes={isComparing}
       nextLine={isCurrent ? nextLine : undefined}
       onEdit={(text) => edit({ ...source, text })}
       onLanguage={changeLanguage}
@@ -88,9 +88,9 @@ export function App({ catalog, first, saved }: Props) {
 
   const viewPane = (
     <div className={classes("view", isStale && "is-stale")}>
-      {build?.documentKey === current.key && (
+      {build?.documentKey === key && (
         <ViewHost
-          key={current.key}
+          key={`${key} ${view}`}
           view={view}
           catalog={catalog}
           source={build.source}
@@ -102,9 +102,16 @@ export function App({ catalog, first, saved }: Props) {
           onLine={goToLine}
           onNextLine={setNextLine}
           onShow={show}
+          onOpen={openSource}
         />
       )}
-      {isStale && <StaleNote hasOutput={build !== undefined} failure={failure} />}
+      {isStale && (
+        <StaleNote
+          hasOutput={build !== undefined}
+          failure={failure}
+          onReset={() => changeSetup(({ view }) => fromSource(source, { view }).setup)}
+        />
+      )}
     </div>
   );
 
@@ -118,10 +125,10 @@ export function App({ catalog, first, saved }: Props) {
         value={showsSource ? "source" : view}
         onChange={(chosen) => {
           setPhoneShowsSource(chosen === "source");
-          if (chosen !== "source") changeSettings({ view: chosen });
+          if (chosen !== "source") show(chosen);
         }}
       />
-      {view === "compare" && !showsSource && (
+      {isComparing && !showsSource && (
         <AddColumn
           catalog={catalog}
           state={views.compare}
@@ -131,24 +138,19 @@ export function App({ catalog, first, saved }: Props) {
     </nav>
   );
 
+  const header = { current, line, onOpen: open };
   return (
     <>
-      <Header
-        languages={catalog.languages}
-        current={current}
-        theme={settings.theme}
-        onOpen={openDocument}
-        onTheme={(theme) => changeSettings({ theme })}
-      />
-      <main>
+      {IS_EMBED ? (
+        <EmbedHeader {...header} />
+      ) : (
+        <Header {...header} onFile={openFile} onSetup={changeSetup} />
+      )}
+      <main className={classes(isDropping && "is-dropping")}>
         {isPhone && tabs}
+        {notice && <NoticeBar notice={notice} onOpen={open} onDismiss={dismiss} />}
         {example && isRecognizable(example, source.text) && (showsSource || !isPhone) && (
-          <p className="hint">
-            <Lightbulb />
-            <span>
-              <b>{example.title}</b> <Prose text={example.hint} />
-            </span>
-          </p>
+          <Hint example={example} onOpen={open} />
         )}
         {isPhone ? (
           <>
@@ -174,13 +176,24 @@ export function App({ catalog, first, saved }: Props) {
   );
 }
 
-function StaleNote({ hasOutput, failure }: { hasOutput: boolean; failure: string | undefined }) {
+interface StaleProps {
+  hasOutput: boolean;
+  failure: string | undefined;
+  onReset(): void;
+}
+
+function StaleNote({ hasOutput, failure, onReset }: StaleProps) {
   const cause = failure
-    ? `The compiler failed on this source (${failure}). Your next edit restarts it.`
+    ? `The compiler failed on this source with these options (${failure}). Your next edit restarts it.`
     : "The source has errors.";
   return (
     <p className="stale-note" role="status">
-      {cause} {hasOutput && "This is the last code that compiled."}
+      {cause} {hasOutput && "This is the last code that compiled."}{" "}
+      {(failure || !hasOutput) && (
+        <button type="button" className="link" onClick={onReset}>
+          Reset the options
+        </button>
+      )}
     </p>
   );
 }

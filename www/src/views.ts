@@ -43,6 +43,8 @@ export interface ViewProps<State> {
   onLine(line: number): void;
   /** Marks in the editor the line that is about to run. */
   onNextLine(line: number | undefined): void;
+  /** Opens another document. The present one, if it is a draft, stays among the drafts. */
+  onOpen(source: Source): void;
   /** Changes the state of another view. */
   onChange<Name extends View>(view: Name, changes: Partial<ViewStates[Name]>): void;
   /** Goes to a view, and changes its state. */

@@ -1,25 +1,27 @@
-import { AxeBuilder } from "@axe-core/playwright";
-import { expect, type Page } from "@playwright/test";
-import { test } from "./playground";
-
-async function expectAccessible(page: Page) {
-  const { violations } = await new AxeBuilder({ page }).analyze();
-  const found = violations.flatMap(({ id, nodes }) =>
-    nodes.map((node) => `${id}: ${node.target} ${node.failureSummary}`),
-  );
-  expect(found).toEqual([]);
-}
+import { expect } from "@playwright/test";
+import { expectAccessible, test } from "./playground";
 
 for (const colorScheme of ["light", "dark"] as const) {
   test(`axe finds nothing in the ${colorScheme} theme`, async ({ playground, page }) => {
+    test.slow();
     await page.emulateMedia({ colorScheme });
     await expect(playground.region("Remarks")).toContainText("never runs");
     await expectAccessible(page);
+    for (const menu of ["Examples", "Drafts", "Share", "Settings", "Flags", "Functions"]) {
+      await playground.button(menu).first().click();
+      await expect(page.locator(":popover-open :is(button, input)").nth(1)).toBeVisible();
+      await playground.picture(`menu-${menu}-${colorScheme}`);
+      await expectAccessible(page);
+      await page.keyboard.press("Escape");
+    }
     await playground.pick("Examples", "Input, and a fault");
     await playground.press("Run");
     await expect(playground.state).toContainText("Waiting");
     await expectAccessible(page);
     await playground.button("Help").click();
+    await expect(page.getByRole("dialog")).toContainText("The playground");
+    await playground.picture(`help-${colorScheme}`);
+    await playground.button("Toy reference").click();
     await expect(page.getByRole("dialog")).toContainText("The Toy language");
     await expectAccessible(page);
   });
@@ -27,7 +29,10 @@ for (const colorScheme of ["light", "dark"] as const) {
 
 test("a listing is read by keyboard", async ({ playground, page }) => {
   await page.getByRole("listbox", { name: "Code at -O0" }).focus();
+  await page.keyboard.press("Home");
   await page.keyboard.press("ArrowDown");
+  await expect(playground.region("Remarks")).toContainText("Line 1pushq %rbp");
+  await page.keyboard.press("Escape");
   await expect(playground.region("Remarks")).toContainText("Line 1fun scale(x)");
 });
 

@@ -2,15 +2,63 @@ import { readdirSync, readFileSync } from "node:fs";
 import { expect } from "@playwright/test";
 import { FIBONACCI, test } from "./playground";
 
-test("a first visit opens on an example whose vanished line says why", async ({ playground }) => {
-  await expect(playground.column(1).getByLabel("Optimization level")).toHaveValue("O0");
-  await expect(playground.column(2).getByLabel("Optimization level")).toHaveValue("O2");
+test("a first visit opens on an example whose vanished line says why", async ({ newcomer }) => {
+  await expect(newcomer.column(1).getByLabel("Optimization level")).toHaveValue("O0");
+  await expect(newcomer.column(2).getByLabel("Optimization level")).toHaveValue("O2");
   await expect(
-    playground.column(1).getByRole("option", { selected: true, name: /500/ }),
+    newcomer.column(1).getByRole("option", { selected: true, name: /1000/ }),
   ).toBeVisible();
-  await expect(playground.column(2)).not.toContainText("500");
-  await expect(playground.region("Remarks")).toContainText("-O2 no code");
-  await expect(playground.region("Remarks")).toContainText("this never runs");
+  await expect(newcomer.column(2)).not.toContainText("1000");
+  await expect(newcomer.region("Remarks")).toContainText("-O2 no code");
+  await expect(newcomer.region("Remarks")).toContainText("this never runs");
+  await newcomer.picture("first-visit");
+  await newcomer.button("Next example").click();
+  await expect(newcomer.page.locator(".hint")).toContainText("2 of");
+});
+
+test("a column shows chosen functions, and a diff that copies as text", async ({
+  playground,
+  page,
+  context,
+}) => {
+  await context.grantPermissions(["clipboard-read", "clipboard-write"]);
+  await playground.write(
+    "fun half(x) { return x / 2; }\nfun other() { return 777; }\nprint(half(9));",
+  );
+  const column = playground.column(2);
+  await expect(column).toContainText("777");
+  await column.getByRole("button", { name: "Functions" }).click();
+  await column.getByRole("checkbox", { name: "half" }).click();
+  await page.keyboard.press("Escape");
+  await expect(column).not.toContainText("777");
+  await column.getByRole("button", { name: "Diff" }).click();
+  await expect(column.getByRole("option", { name: /removed.*idivq/ })).toBeVisible();
+  await expect(column.getByRole("option", { name: /added.*sarq/ })).toBeVisible();
+  await column.getByRole("button", { name: "Copy or download" }).click();
+  await playground.button("Copy as text").click();
+  await expect(playground.button("Copy as text")).toHaveText("Copied");
+  await playground.picture("diff");
+  const copied = await page.evaluate(() => navigator.clipboard.readText());
+  expect(copied).toMatch(/^ half:\n(.*\n)*- +idivq (.*\n)*\+ +sarq /);
+});
+
+test("C that is pasted as Toy is recognized", async ({ playground }) => {
+  await playground.write("int twice(int x) { return 2 * x; }");
+  await playground.button("Switch to C").click();
+  await expect(playground.column(2)).toContainText("twice:");
+});
+
+test("the syntax that the reader prefers holds for the next example", async ({
+  playground,
+  page,
+}) => {
+  await playground.button("Settings").click();
+  await page.getByRole("group", { name: "Syntax" }).getByRole("button", { name: "Intel" }).click();
+  await expect(playground.column(1)).toContainText("push rbp");
+  await page.reload();
+  await playground.pick("Examples", "Hello, C");
+  await expect(playground.column(1)).toContainText("printf");
+  await expect(playground.column(1)).toContainText("push rbp");
 });
 
 test("each column has its own switches", async ({ playground }) => {
@@ -115,11 +163,21 @@ test("the deepest nesting compiles, and deeper is an error", async ({ playground
   }
 });
 
-test("a column downloads as assembly", async ({ playground, page }) => {
-  await playground.column(2).getByRole("button", { name: "Download" }).click();
-  const download = page.waitForEvent("download");
-  await playground.button("Assembly (.s)").click();
-  expect(readFileSync(await (await download).path(), "utf8")).toContain(".globl main");
+test("a column downloads as assembly, as an object and with Toy's runtime", async ({
+  playground,
+  page,
+}) => {
+  const files = {
+    "Assembly (.s)": ".globl main",
+    "Object file (.o)": "\x7fELF",
+    "Toy's runtime (.c)": "print_int",
+  };
+  for (const [item, contents] of Object.entries(files)) {
+    await playground.column(2).getByRole("button", { name: "Copy or download" }).click();
+    const download = page.waitForEvent("download");
+    await playground.button(item).click();
+    expect(readFileSync(await (await download).path(), "latin1")).toContain(contents);
+  }
 });
 
 test("every example opens in its view with no problem", async ({ playground, page }) => {

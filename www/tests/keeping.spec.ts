@@ -1,7 +1,7 @@
-// Nothing is lost: not to a reload, an example, another tab, a crash or the network.
+// Nothing is lost: not to a reload, an example, another tab or a crash.
 
 import { expect } from "@playwright/test";
-import { FIBONACCI, Playground, test } from "./playground";
+import { Playground, test } from "./playground";
 
 async function writeDraft(playground: Playground, text: string) {
   await playground.write(text);
@@ -41,7 +41,8 @@ test("a second tab does not overwrite a draft", async ({ playground, context }) 
 test("a worker that dies is replaced, and the source stays", async ({ playground, page }) => {
   await playground.write("print(111);");
   // The remarks are the last thing asked for, so the crash meets the next compilation.
-  await expect(playground.region("Remarks")).toContainText("print(111);");
+  await expect(playground.column(1)).toContainText("$111");
+  await expect(playground.region("Why")).toContainText("-O0 2 instructions");
   await page.workers()[0]?.evaluate(() => {
     TextDecoder.prototype.decode = () => {
       throw new Error("a crash");
@@ -54,12 +55,10 @@ test("a worker that dies is replaced, and the source stays", async ({ playground
   await expect(playground.column(1)).toContainText("$222");
 });
 
-test("after one visit the page works offline", async ({ playground, page, context }) => {
-  await page.waitForFunction(() => navigator.serviceWorker.controller !== null);
-  await context.setOffline(true);
-  await page.reload();
-  await playground.startRun(FIBONACCI);
-  await playground.press("Run");
-  await expect(playground.region("Console")).toHaveText("55");
-  await expect(page.locator(".masthead img")).not.toHaveJSProperty("naturalWidth", 0);
+test("a draft keeps its columns", async ({ playground }) => {
+  await writeDraft(playground, "print(111);");
+  await playground.column(2).getByLabel("Optimization level").selectOption("Os");
+  await playground.pick("Examples", "Hello, C");
+  await playground.pick("Drafts", "print(111);");
+  await expect(playground.column(2).getByLabel("Optimization level")).toHaveValue("Os");
 });

@@ -1,5 +1,6 @@
 // The page as the tests see it. Every test also fails on an uncaught error or an outside request.
 
+import { AxeBuilder } from "@axe-core/playwright";
 import { test as base, expect, type Page } from "@playwright/test";
 
 export const FIBONACCI = `fun fib(n) {
@@ -11,8 +12,8 @@ print(fib(10));`;
 export class Playground {
   constructor(readonly page: Page) {}
 
-  async open() {
-    await this.page.goto("./");
+  async open(url = "./") {
+    await this.page.goto(url);
     await expect(this.editor).toBeVisible();
     return this;
   }
@@ -71,6 +72,19 @@ export class Playground {
     await this.page.locator(":popover-open button:not(.icon)", { hasText: item }).click();
   }
 
+  /** The address in the Share menu. */
+  async share(field: "Link" | "Embed code" = "Link") {
+    await this.button("Share").click();
+    const text = await this.page.getByRole("textbox", { name: field, exact: true }).inputValue();
+    await this.page.keyboard.press("Escape");
+    return text;
+  }
+
+  /** Keeps a picture in test-results/, for a person to look at. */
+  picture(name: string) {
+    return this.page.screenshot({ path: `test-results/pictures/${name}.png` });
+  }
+
   async startRun(text: string) {
     await this.write(text);
     await this.choose("View", "Run");
@@ -78,8 +92,22 @@ export class Playground {
   }
 }
 
-export const test = base.extend<{ playground: Playground }>({
-  playground: async ({ page, context, baseURL }, use) => {
+export async function expectAccessible(page: Page) {
+  const { violations } = await new AxeBuilder({ page }).analyze();
+  const found = violations.flatMap(({ id, nodes }) =>
+    nodes.map((node) => `${id}: ${node.target} ${node.failureSummary}`),
+  );
+  expect(found).toEqual([]);
+}
+
+/** `newcomer` is the page on a first visit. `playground` has gone on to the first Toy example. */
+export const test = base.extend<{ newcomer: Playground; playground: Playground }>({
+  playground: async ({ newcomer }, use) => {
+    await newcomer.choose("Language", "Toy");
+    await expect(newcomer.editor).toContainText("fun scale");
+    await use(newcomer);
+  },
+  newcomer: async ({ page, context, baseURL }, use) => {
     const surprises: string[] = [];
     page.on("pageerror", (error) => surprises.push(error.message));
     context.on("request", (request) => {

@@ -26,7 +26,14 @@ for (const language of languages) {
     for (const { path, source, toyc } of fixturesIn(language)) {
       for (const level of levels) {
         const native = toyc(`-${level}`, "-c", "-o", "-");
-        const bytes = objectFile(source, { level, flags: "", target: "x86", switches });
+        const bytes = objectFile(source, {
+          level,
+          flags: "",
+          target: "x86",
+          switches,
+          functions: [],
+          diff: false,
+        });
         const isSame = bytes ? native.stdout.equals(bytes) : native.status === 1;
         expect(isSame, `${path} at -${level}`).toBe(true);
         if (bytes) compiled++;

@@ -19,6 +19,7 @@ test("a column shows stack bytecode or LLVM IR, linked to the source", async ({
   expect(hue).not.toBe("");
   await expect(multiplication).toHaveCSS("--hue", hue);
   await expect(bytecode.first()).toHaveCSS("--hue", hue);
+  await playground.button("Whole line").click();
   await expect(playground.region("Remarks")).toContainText("-O0 Bytecode 6 instructions");
 });
 

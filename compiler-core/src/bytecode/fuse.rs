@@ -313,7 +313,7 @@ fn call(callee: &Routine, signature: &Signature, fused: &mut FusedOperation) -> 
         && signature.variadic_from.is_none()
         && parameters().all(|parameter| matches!(parameter, Parameter::Scalar(_)))
         && Places::after(parameters()).stack_bytes == 0
-        && procedure.frame_align == STACK_ALIGN.into()
+        && procedure.frame_align == u64::from(STACK_ALIGN)
         && procedure.cells < WINDOW;
     fused.right = Source::cell(procedure.locals.len() as u16).plus(procedure.frame_size as i64);
     fused.target = callee.start;

@@ -15,6 +15,10 @@ pub struct Column {
     pub flags: String,
     pub target: Target,
     pub switches: Switches,
+    /// The functions to show. With none of them there, all are shown.
+    pub functions: Vec<String>,
+    /// Show how it differs from the column to its left.
+    pub diff: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -90,6 +94,11 @@ const CHOICES: &[Choice] = &[
 impl Column {
     pub fn at(level: Level) -> Column {
         Column { level, ..Column::default() }
+    }
+
+    /// Without what only changes how the code is shown.
+    pub(super) fn recipe(&self) -> Column {
+        Column { switches: Switches::default(), functions: Vec::new(), diff: false, ..self.clone() }
     }
 
     pub fn options(&self) -> Result<Options, FlagError> {

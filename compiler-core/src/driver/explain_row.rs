@@ -2,7 +2,7 @@
 
 use super::session::Product;
 use super::{Code, Column, Document, Session, Target};
-use crate::explain::{Explanation, Listing, RowKind, Written};
+use crate::explain::{Explanation, RowKind, Written};
 use crate::x86::{Line, Syntax};
 
 impl Session {
@@ -13,12 +13,9 @@ impl Session {
         column: &Column,
         row: usize,
     ) -> Option<Explanation> {
+        let listing = self.listing(document, column);
         self.with_build(document, column, |build| {
             let product = build.product.as_ref()?;
-            let listing = match product {
-                Product::MachineCode(code) => code.listing(&build.sources, column.switches),
-                Product::Text(text) => Listing::of_text(text, &build.sources),
-            };
             let row = listing.rows.get(row)?;
             match (row.kind, product) {
                 (RowKind::Instruction, Product::MachineCode(code)) => {

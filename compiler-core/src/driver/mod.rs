@@ -6,6 +6,7 @@ mod culprit;
 mod debugger;
 mod engine;
 mod explain_row;
+mod link;
 mod options;
 mod program;
 mod session;
@@ -15,6 +16,7 @@ pub use column::{Column, Target};
 pub use culprit::first_pass_to_change;
 pub use debugger::{Debugger, Moment, RunState};
 pub use engine::{SLICE, StackProgram, Transcript};
+pub use link::{Link, LinkError, MAX_LINK_BYTES};
 pub use options::{FlagError, Options};
 pub use program::Program;
 pub use session::{CATALOG, Document, Session};
@@ -292,6 +294,7 @@ impl<'a> Compiler<'a> {
             Some(passes) => self.run_passes(&mut module, passes),
             None => opt::optimize(&mut module, self.optimizer(), &self.sources, &mut self.trace),
         }
+        self.trace.note_inlined_calls(&module);
         Some(module)
     }
 

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::{Code, Column, Compilation, Debugger, Language, Options, Source, Stage, Target};
 use crate::explain::{self, LineReport, Listing, Problem, source_line};
 use crate::ir;
-use crate::opt::Level;
-use crate::source::Span;
-use crate::trace::Outcome;
+use crate::opt::{Level, PassId};
+use crate::source::{MAX_SOURCE_BYTES, Span};
+use crate::trace::{Outcome, Remark};
 
 #[derive(Default)]
 pub struct Session {
@@ -23,7 +23,7 @@ pub struct Session {
 /// Four columns, each with its unoptimized twin.
 const MOST_BUILDS: usize = 8;
 
-type Build = Compilation<Product>;
+pub(super) type Build = Compilation<Product>;
 
 pub(super) enum Product {
     MachineCode(Box<Code>),
@@ -41,12 +41,15 @@ pub struct Document {
 /// What there is to choose from.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(export))]
+#[serde(rename_all = "camelCase")]
 pub struct Catalog {
     pub languages: &'static [Language],
     pub levels: &'static [Level],
+    pub max_source_bytes: usize,
 }
 
-pub const CATALOG: Catalog = Catalog { languages: Language::ALL, levels: &Level::ALL };
+pub const CATALOG: Catalog =
+    Catalog { languages: Language::ALL, levels: &Level::ALL, max_source_bytes: MAX_SOURCE_BYTES };
 
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(export))]
@@ -70,31 +73,70 @@ pub struct Output {
 #[serde(rename_all = "camelCase")]
 pub struct LineMark {
     pub line: u32,
-    /// The lowest level shown at which the passes have left nothing of it.
-    pub gone_at: Option<Level>,
+    /// The first column in which the passes have left nothing of it.
+    pub gone_in: Option<usize>,
 }
 
 impl Session {
     pub fn compare(&mut self, document: &Document, columns: &[Column]) -> Comparison {
-        let mut problems = Vec::new();
-        let mut listings = Vec::new();
-        for column in columns {
-            if let Err(error) = column.options() {
-                listings.push(Listing { refusal: Some(error.to_string()), ..Listing::default() });
-                continue;
+        let mut comparison = self.check(document, columns);
+        if let Some(output) = &mut comparison.output {
+            for (index, column) in columns.iter().enumerate() {
+                let listing = self.listing(document, column);
+                output.listings.push(match columns[..index].last() {
+                    Some(left) if column.diff && listing.refusal.is_none() => {
+                        self.diff(document, left, column, listing)
+                    }
+                    _ => listing,
+                });
             }
-            let listing = self.with_build(document, column, |build| {
-                problems = explain::problems(&build.diagnostics, &build.sources);
-                Some(match build.product.as_ref()? {
-                    Product::MachineCode(code) => code.listing(&build.sources, column.switches),
-                    Product::Text(text) => Listing::of_text(text, &build.sources),
-                })
-            });
-            let Some(listing) = listing else { return Comparison { problems, output: None } };
-            listings.push(listing);
         }
-        let lines = self.line_marks(document, columns, &listings);
-        Comparison { problems, output: Some(Output { listings, lines }) }
+        comparison
+    }
+
+    /// A comparison without its listings.
+    pub fn check(&mut self, document: &Document, columns: &[Column]) -> Comparison {
+        let mut problems = Vec::new();
+        let mut fates = Vec::new();
+        for column in columns {
+            let fate = self.with_build(document, column, |build| {
+                problems = explain::problems(&build.diagnostics, &build.sources);
+                LineFates::of(build)
+            });
+            let Some(fate) = fate else { return Comparison { problems, output: None } };
+            fates.push(if column.options().is_ok() { fate } else { LineFates::default() });
+        }
+        let lines: BTreeSet<u32> = fates.iter().flat_map(|it| &it.kept).copied().collect();
+        let mark = |line| LineMark { line, gone_in: fates.iter().position(|it| it.lost(line)) };
+        let lines = lines.into_iter().map(mark).collect();
+        Comparison { problems, output: Some(Output { listings: Vec::new(), lines }) }
+    }
+
+    /// A column's own rows: those of its chosen functions, and none that a diff would put in.
+    pub fn listing(&mut self, document: &Document, column: &Column) -> Listing {
+        if let Err(error) = column.options() {
+            return Listing::refused(error.to_string());
+        }
+        let listing = self.with_build(document, column, |build| match &build.product {
+            Some(Product::MachineCode(code)) => code.listing(&build.sources, column.switches),
+            Some(Product::Text(text)) => Listing::of_text(text, &build.sources),
+            None => Listing::refused("the program has errors".to_owned()),
+        });
+        listing.only(&column.functions)
+    }
+
+    /// The left column's code is shown the way that `column` shows its own.
+    fn diff(
+        &mut self,
+        document: &Document,
+        left: &Column,
+        column: &Column,
+        new: Listing,
+    ) -> Listing {
+        let Column { target, switches, .. } = *column;
+        let left = Column { target, switches, functions: column.functions.clone(), ..left.clone() };
+        let old = self.listing(document, &left);
+        if old.refusal.is_some() { old } else { new.against(&old) }
     }
 
     /// What became of a line in each column.
@@ -109,39 +151,35 @@ impl Session {
             spans.filter(|&span| source_line(&build.sources, span) == Some(line)).count()
         };
         let report = |column: &Column| {
-            let unoptimized = Column { target: column.target, ..Column::default() };
-            let unoptimized = self.with_build(document, &unoptimized, count);
-            self.with_build(document, column, |build| {
+            if let Err(error) = column.options() {
+                return LineReport { note: Some(error.to_string()), ..LineReport::default() };
+            }
+            let (instructions, report) = self.with_build(document, column, |build| {
                 let Compilation { trace, sources, .. } = build;
-                LineReport::new(line, count(build), unoptimized, &trace.remarks, sources)
+                (count(build), LineReport::of_line(line, &trace.remarks, sources))
+            });
+            report.with_count(instructions, || {
+                self.with_build(document, &Column { level: Level::O0, ..column.clone() }, count)
             })
         };
         columns.iter().map(report).collect()
     }
 
-    fn line_marks(
+    /// The rewrites behind one of [`Self::listing`]'s rows. None if it is no instruction.
+    pub fn report_row(
         &mut self,
         document: &Document,
-        columns: &[Column],
-        listings: &[Listing],
-    ) -> Vec<LineMark> {
-        let mut kept = BTreeSet::new();
-        let mut changed = BTreeSet::new();
-        for (column, listing) in columns.iter().zip(listings) {
-            kept.extend(listing.lines().map(|line| (line, column.level)));
-            self.with_build(document, column, |build| {
-                let changes =
-                    build.trace.remarks.iter().filter(|it| it.outcome != Outcome::Refused);
-                let lines = changes.filter_map(|it| source_line(&build.sources, it.origin.span));
-                changed.extend(lines.map(|line| (line, column.level)));
-            });
-        }
-        let lines: BTreeSet<u32> = kept.iter().map(|&(line, _)| line).collect();
-        let is_gone = |place| changed.contains(&place) && !kept.contains(&place);
-        let gone_at = |line| Level::ALL.into_iter().find(|&level| is_gone((line, level)));
-        lines.into_iter().map(|line| LineMark { line, gone_at: gone_at(line) }).collect()
+        column: &Column,
+        row: usize,
+    ) -> Option<LineReport> {
+        let row = self.listing(document, column).rows.into_iter().nth(row)?;
+        let (function, origin) = (row.function?, row.origin?);
+        Some(self.with_build(document, column, |Compilation { trace, sources, .. }| {
+            LineReport::of_instruction(&function, origin, trace, sources)
+        }))
     }
 
+    /// Flags that are in error count for nothing here.
     pub(super) fn with_build<T>(
         &mut self,
         document: &Document,
@@ -149,7 +187,7 @@ impl Session {
         read: impl FnOnce(&Build) -> T,
     ) -> T {
         let is_current = self.document.as_ref() == Some(document);
-        let recipe = Column { switches: Default::default(), ..column.clone() };
+        let recipe = column.recipe();
         if let Some((_, build)) = self.builds.iter().find(|it| is_current && it.0 == recipe) {
             return read(build);
         }
@@ -173,6 +211,31 @@ impl Session {
         let answer = read(&build);
         self.builds.push((recipe, build));
         answer
+    }
+}
+
+/// What one build made of the source's lines.
+#[derive(Default)]
+struct LineFates {
+    kept: BTreeSet<u32>,
+    rewritten: BTreeSet<u32>,
+}
+
+impl LineFates {
+    fn of(Compilation { product, trace, sources, .. }: &Build) -> Option<LineFates> {
+        // These also touch the lines of a function's head and of closing braces, which no one misses.
+        let chores = [PassId::Ssa, PassId::Cfg, PassId::Regalloc, PassId::OmitFramePointer];
+        let is_rewrite = |it: &&Remark| {
+            it.outcome != Outcome::Refused && chores.iter().all(|id| id.pass().name != it.pass)
+        };
+        let rewritten = trace.remarks.iter().filter(is_rewrite).map(|it| it.origin.span).collect();
+        let [kept, rewritten] = [product.as_ref()?.spans(), rewritten]
+            .map(|spans| spans.into_iter().filter_map(|span| source_line(sources, span)).collect());
+        Some(LineFates { kept, rewritten })
+    }
+
+    fn lost(&self, line: u32) -> bool {
+        self.rewritten.contains(&line) && !self.kept.contains(&line)
     }
 }
 
@@ -208,6 +271,15 @@ impl Document {
     pub fn assembly_file(&self, column: &Column) -> Option<String> {
         let options = Options { verbose_asm: column.switches.names, ..column.options().ok()? };
         self.with_source(|source| super::emit(source, Stage::Asm, &options)).product
+    }
+
+    /// A language in which the text would compile, for one that does not in its own.
+    pub fn other_language(&self) -> Option<Language> {
+        let compiles = |&language: &Language| {
+            let document = Document { language, text: self.text.clone() };
+            language != self.language && document.compile(&Options::default()).product.is_some()
+        };
+        Language::ALL.iter().copied().find(compiles)
     }
 
     /// A run that is about to start, or why there can be none. `now` is the time since 1970.

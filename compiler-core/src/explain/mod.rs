@@ -9,7 +9,9 @@ mod problems;
 mod registers;
 mod remarks;
 mod rows;
+mod sections;
 mod stack;
+mod trail;
 mod transcript;
 mod words;
 
@@ -21,6 +23,6 @@ pub use listing::listing_text;
 pub use problems::{Problem, problems};
 pub use registers::{Processor, vector_registers_in};
 pub use remarks::remarks_text;
-pub use rows::{Listing, RowKind, Switches, instruction_span, source_line};
+pub use rows::{Change, Listing, Row, RowKind, Switches, instruction_span, source_line};
 pub use stack::{Site, StackFrame, StackReader};
 pub use transcript::{Passage, Transcript, Voice};

@@ -1,9 +1,11 @@
 //! A compilation's code as the rows of a column in the page, each tied to its source line.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::abi::object::SectionKind;
-use crate::ir::{self, ListingLine};
+use crate::ir::{self, ListingLine, Origin};
 use crate::source::{SourceMap, Span};
 use crate::x86::{Assembly, AssemblyPrinter, Encoded, Line, Region, Syntax, TextLine};
 
@@ -14,11 +16,13 @@ pub struct Listing {
     pub instructions: usize,
     /// The size of the machine code, where there is any.
     pub bytes: Option<usize>,
+    /// All that there are to choose from.
+    pub functions: Vec<String>,
     /// Why there is no code, although the source has no errors.
     pub refusal: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(export))]
 pub struct Row {
     pub kind: RowKind,
@@ -35,9 +39,29 @@ pub struct Row {
     /// Where in the text section it lies.
     #[serde(skip)]
     pub offset: Option<u32>,
+    /// How many bytes it takes there.
+    #[serde(skip)]
+    pub size: u8,
+    /// The function that an instruction is in, and what it was made from.
+    #[serde(skip)]
+    pub function: Option<Arc<str>>,
+    #[serde(skip)]
+    pub origin: Option<Origin>,
+    /// In a diff.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub change: Option<Change>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(export))]
+#[serde(rename_all = "camelCase")]
+pub enum Change {
+    Added,
+    Removed,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(export))]
 #[serde(rename_all = "camelCase")]
 pub enum RowKind {
@@ -46,6 +70,7 @@ pub enum RowKind {
     Label,
     Directive,
     Data,
+    #[default]
     Instruction,
 }
 
@@ -84,6 +109,8 @@ impl Listing {
     ) -> Listing {
         let section = &encoded.object[SectionKind::Text].bytes;
         let mut printer = AssemblyPrinter::new(assembly, switches.syntax());
+        let names: Vec<Arc<str>> =
+            assembly.functions.iter().map(|it| Arc::from(&*it.name)).collect();
         let rows = printer.lines().into_iter().filter_map(|line| match line {
             TextLine::Label(label) => {
                 let kind = if label.starts_with(".L") { RowKind::Label } else { RowKind::Heading };
@@ -106,6 +133,9 @@ impl Listing {
                     bytes: switches.bytes.then(|| hex_bytes(bytes)),
                     names: switches.names.then(|| printer.variables(instruction)).flatten(),
                     offset: Some(range.start),
+                    size: bytes.len() as u8,
+                    function: Some(names[function].clone()),
+                    origin: Some(instruction.origin),
                     ..Row::instruction(&text)
                 })
             }
@@ -120,9 +150,12 @@ impl Listing {
             let is_first = std::mem::replace(&mut function, &line.function) != &line.function;
             let text = line.text.clone();
             match instruction_span(line) {
-                Some(span) => {
-                    Row { line: source_line(sources, span), ..Row::instruction(text.trim_start()) }
-                }
+                Some(span) => Row {
+                    line: source_line(sources, span),
+                    function: line.function.clone(),
+                    origin: line.origin,
+                    ..Row::instruction(text.trim_start())
+                },
                 None if is_first && function.is_some() => Row::new(RowKind::Heading, text),
                 None if text.ends_with(':') => Row::new(RowKind::Label, text),
                 None => Row::new(RowKind::Data, text),
@@ -131,30 +164,39 @@ impl Listing {
         Listing::new(rows.collect(), None)
     }
 
-    fn new(rows: Vec<Row>, bytes: Option<usize>) -> Listing {
-        let instructions = rows.iter().filter(|row| row.kind == RowKind::Instruction).count();
-        Listing { rows, instructions, bytes, refusal: None }
+    pub fn refused(reason: String) -> Listing {
+        Listing { refusal: Some(reason), ..Listing::default() }
     }
 
-    /// The source line of each instruction that has one.
-    pub fn lines(&self) -> impl Iterator<Item = u32> {
-        self.rows.iter().filter(|row| row.kind == RowKind::Instruction).filter_map(|row| row.line)
+    pub(super) fn new(rows: Vec<Row>, bytes: Option<usize>) -> Listing {
+        let instructions = rows.iter().filter(|row| row.kind == RowKind::Instruction).count();
+        let mut functions: Vec<&str> =
+            rows.iter().filter_map(|row| row.function.as_deref()).collect();
+        functions.dedup();
+        let functions = functions.into_iter().map(str::to_owned).collect();
+        Listing { rows, instructions, bytes, functions, refusal: None }
     }
 }
 
 impl Row {
     fn new(kind: RowKind, text: String) -> Row {
-        let (result, operands, bytes, names) = (None, None, None, None);
-        Row { kind, result, text, operands, line: None, part: None, bytes, names, offset: None }
+        Row { kind, text, ..Row::default() }
     }
 
     fn instruction(text: &str) -> Row {
-        let result = text.find(" = ").filter(|_| text.starts_with('%'));
+        let result = text.starts_with('%').then(|| text.find(" = ")).flatten();
         let (result, text) = text.split_at(result.map_or(0, |at| at + " = ".len()));
         let result = (!result.is_empty()).then(|| result.to_owned());
         let (mnemonic, operands) = text.split_once(' ').unwrap_or((text, ""));
         let operands = Some(operands.trim_start().to_owned());
         Row { result, operands, ..Row::new(RowKind::Instruction, mnemonic.to_owned()) }
+    }
+
+    /// Its text alone, in one piece.
+    pub(super) fn code(&self) -> String {
+        let [result, operands] =
+            [&self.result, &self.operands].map(|it| it.as_deref().unwrap_or(""));
+        format!("{result}{} {operands}", self.text)
     }
 }
 
@@ -174,7 +216,8 @@ pub fn instruction_span(line: &ListingLine) -> Option<Span> {
 }
 
 pub(super) fn hex_bytes(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")
+    let digit = |value: u8| char::from(b"0123456789abcdef"[usize::from(value)]);
+    bytes.iter().flat_map(|byte| [' ', digit(byte >> 4), digit(byte & 15)]).skip(1).collect()
 }
 
 /// The line of the user's file that code comes from. None for code that no text stands for, such

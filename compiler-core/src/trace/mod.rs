@@ -12,9 +12,10 @@ pub use steps::{
     Subject, TextBlock,
 };
 
+use cranelift_entity::PrimaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Function, Module, Origin, Symbol};
+use crate::ir::{Function, InlinedCall, InlinedCallData, Module, Origin, Symbol};
 use crate::source::Span;
 
 /// Collects records, or does nothing when it is off.
@@ -22,6 +23,8 @@ use crate::source::Span;
 pub struct Trace {
     recording: bool,
     pub remarks: Vec<Remark>,
+    /// For each function that the passes left, the calls that its origins refer to.
+    pub inlined_calls: FxHashMap<String, PrimaryMap<InlinedCall, InlinedCallData>>,
     refusals: FxHashSet<(&'static str, Span, String)>,
     /// The function to follow, until the front end has made it.
     wanted: Option<(String, Subject)>,
@@ -61,6 +64,12 @@ impl Trace {
 
     pub fn is_recording(&self) -> bool {
         self.recording
+    }
+
+    pub fn note_inlined_calls(&mut self, module: &Module) {
+        let functions = module.functions.iter().filter(|_| self.recording);
+        self.inlined_calls =
+            functions.map(|it| (it.name.clone(), it.inlined_calls.clone())).collect();
     }
 
     /// The remark is made only when recording, so its text costs nothing otherwise.

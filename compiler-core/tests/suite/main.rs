@@ -5,6 +5,7 @@ mod c;
 mod c_library;
 mod calls;
 mod cli;
+mod compare;
 mod emulator;
 mod golden;
 mod headers;

@@ -54,8 +54,8 @@ fn a_line_that_vanishes_is_marked_and_says_why() {
     let document = toy("big = 0;\nif (big) {\nprint(500);\n}\n// a comment\nprint(2);\n");
     let (mut session, columns) = (Session::default(), columns(&[Level::O0, Level::O2]));
     let output = session.compare(&document, &columns).output.unwrap();
-    let gone_at = |line| output.lines.iter().find(|mark| mark.line == line).unwrap().gone_at;
-    assert_eq!((gone_at(3), gone_at(6)), (Some(Level::O2), None));
+    let gone_at = |line| output.lines.iter().find(|mark| mark.line == line).unwrap().gone_in;
+    assert_eq!((gone_at(3), gone_at(6)), (Some(1), None));
 
     let reports = session.report_line(&document, &columns, 3);
     assert!(reports[0].instructions > 0 && reports[0].decisions.is_empty());

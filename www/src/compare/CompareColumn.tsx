@@ -1,73 +1,74 @@
-import { Download, X } from "lucide-react";
-import { ask } from "../core/client";
+import { X } from "lucide-react";
 import type { Catalog } from "../core/types/Catalog";
 import type { Column } from "../core/types/Column";
+import type { Listing } from "../core/types/Listing";
 import type { Build } from "../core/useCompilation";
 import { LevelSelect, SwitchButtons, TargetSelect } from "../listing/controls";
 import { FlagsMenu } from "../listing/FlagsMenu";
 import { ListingView } from "../listing/ListingView";
-import { download } from "../shell/download";
-import { Menu } from "../shell/Menu";
+import { IconButton } from "../shell/IconButton";
 import { Prose } from "../shell/Prose";
 import { counted } from "../shell/text";
+import { ExportMenu, FunctionMenu } from "./columnMenus";
 
 interface Props {
-  /** From 1. */
-  number: number;
+  index: number;
   catalog: Catalog;
   column: Column;
-  build: Build | undefined;
+  build: Build;
   line: number;
+  selected: number | undefined;
   onLine(line: number): void;
+  onSelect(row: number | undefined): void;
   onChange(column: Column): void;
   onClose: (() => void) | undefined;
 }
 
-const TARGET_NOTES = {
-  bytecode: "For a machine with no registers",
-  llvm: "Before any of LLVM's own passes",
-};
-
-export function CompareColumn(props: Props) {
-  const { number, catalog, column, build, line, onLine, onChange, onClose } = props;
-  const listing = build?.output.listings[number - 1];
+export function CompareColumn({
+  index,
+  catalog,
+  column,
+  build,
+  onChange,
+  onClose,
+  ...linked
+}: Props) {
+  const listing = build.output.listings[index];
+  const control = { column, onChange };
+  const isDiff = index > 0 && column.diff;
   return (
-    <section className="column" aria-label={`Column ${number}`}>
+    <section className="column" aria-label={`Column ${index + 1}`}>
       <div className="bar">
-        <LevelSelect levels={catalog.levels} column={column} onChange={onChange} />
-        <TargetSelect column={column} onChange={onChange} />
+        <LevelSelect levels={catalog.levels} {...control} />
+        <TargetSelect {...control} />
         <span className="size output">
-          {listing && counted(listing.instructions, "instruction")}
-          {listing?.bytes ? <small> · {counted(listing.bytes, "byte")}</small> : null}
+          {listing && !listing.refusal && <Size listing={listing} isDiff={isDiff} />}
         </span>
-        {build && column.target === "x86" && <Downloads build={build} column={column} />}
+        <FunctionMenu functions={listing?.functions ?? []} {...control} />
+        <ExportMenu source={build.source} column={column} listing={listing} />
         {onClose && (
-          <button
-            type="button"
-            className="icon"
-            aria-label="Close column"
-            title="Close column"
-            onClick={onClose}
-          >
+          <IconButton label="Close column" onClick={onClose}>
             <X />
-          </button>
+          </IconButton>
         )}
       </div>
       <div className="bar switches">
-        <FlagsMenu column={column} onChange={onChange} />
-        {column.target === "x86" ? (
-          <SwitchButtons column={column} onChange={onChange} />
-        ) : (
-          <small>{TARGET_NOTES[column.target]}</small>
+        <FlagsMenu {...control} />
+        {column.target === "x86" && <SwitchButtons {...control} />}
+        {index > 0 && (
+          <button
+            type="button"
+            className="switch"
+            title="Mark what differs from the column on the left"
+            aria-pressed={isDiff}
+            onClick={() => onChange({ ...column, diff: !isDiff })}
+          >
+            Diff
+          </button>
         )}
       </div>
       {listing && listing.rows.length > 0 ? (
-        <ListingView
-          label={`Code at -${column.level}`}
-          rows={listing.rows}
-          line={line}
-          onLine={onLine}
-        />
+        <ListingView label={`Code at -${column.level}`} rows={listing.rows} {...linked} />
       ) : (
         <p className="notice">{listing && <Prose text={listing.refusal ?? "No code yet."} />}</p>
       )}
@@ -75,21 +76,22 @@ export function CompareColumn(props: Props) {
   );
 }
 
-function Downloads({ build: { source }, column }: { build: Build; column: Column }) {
-  async function save(extension: "s" | "o") {
-    const contents = await ask<string | Uint8Array | undefined>((core) =>
-      extension === "s" ? core.assemblyFile(source, column) : core.objectFile(source, column),
-    );
-    if (contents !== undefined) download(`main-${column.level}.${extension}`, contents);
-  }
+function Size({
+  listing: { instructions, bytes, rows },
+  isDiff,
+}: {
+  listing: Listing;
+  isDiff: boolean;
+}) {
+  const count = (wanted: string) =>
+    rows.filter(({ kind, change }) => kind === "instruction" && change === wanted).length;
+  const detail = isDiff
+    ? `+${count("added")} −${count("removed")}`
+    : bytes && counted(bytes, "byte");
   return (
-    <Menu name="Download" className="icon" label={<Download />}>
-      <button type="button" onClick={() => save("s")}>
-        Assembly (.s)
-      </button>
-      <button type="button" onClick={() => save("o")}>
-        Object file (.o)
-      </button>
-    </Menu>
+    <>
+      {counted(instructions, "instruction")}
+      {detail ? <small> · {detail}</small> : null}
+    </>
   );
 }

@@ -4,15 +4,15 @@ import type { Column } from "../core/types/Column";
 import { numbered } from "../shell/text";
 import type { ViewProps } from "../views";
 import { CompareColumn } from "./CompareColumn";
-import { LineStrip } from "./LineStrip";
-import type { CompareState } from "./state";
+import { Details } from "./Details";
+import { useSelection } from "./selection";
+import { type CompareState, MOST_COLUMNS } from "./state";
 
 type Props = ViewProps<CompareState>;
 
-const MOST_COLUMNS = 4;
-
 export function CompareView({ catalog, build, state, line, onState, onLine }: Props) {
   const { columns } = state;
+  const [selection, select] = useSelection(build, line);
   const onColumns = (changed: Column[]) => onState({ columns: changed });
   return (
     <Group orientation="vertical">
@@ -21,12 +21,14 @@ export function CompareView({ catalog, build, state, line, onState, onLine }: Pr
           {numbered(columns).map(([index, column]) => (
             <CompareColumn
               key={index}
-              number={index + 1}
+              index={index}
               catalog={catalog}
               column={column}
               build={build}
               line={line}
+              selected={selection?.column === index ? selection.index : undefined}
               onLine={onLine}
+              onSelect={(row) => select(index, row)}
               onChange={(changed) => onColumns(columns.with(index, changed))}
               onClose={
                 columns.length > 1 ? () => onColumns(columns.toSpliced(index, 1)) : undefined
@@ -36,32 +38,38 @@ export function CompareView({ catalog, build, state, line, onState, onLine }: Pr
         </div>
       </Panel>
       <Separator className="separator" aria-label="Resize the remarks" />
-      <Panel defaultSize="27%" minSize={36}>
-        <LineStrip build={build} line={line} />
+      <Panel defaultSize="33%" minSize={36}>
+        <Details
+          build={build}
+          line={line}
+          selection={selection}
+          onDeselect={() => select(0, undefined)}
+          onLine={onLine}
+          onPass={() => {}}
+        />
       </Panel>
     </Group>
   );
 }
 
 export function AddColumn({
-  catalog,
+  catalog: { levels },
   state: { columns },
   onState,
 }: Pick<Props, "catalog" | "state" | "onState">) {
   const last = columns.at(-1);
   if (!last || columns.length >= MOST_COLUMNS) return null;
-  const unused = catalog.levels.filter((level) =>
-    columns.every((column) => column.level !== level),
-  );
-  const rank = (level: Column["level"]) => catalog.levels.indexOf(level);
-  const level = unused.find((level) => rank(level) > rank(last.level)) ?? unused[0] ?? last.level;
+  const unused = levels.filter((level) => columns.every((column) => column.level !== level));
+  const higher = unused.find((level) => levels.indexOf(level) > levels.indexOf(last.level));
+  const level = higher ?? unused[0] ?? last.level;
   return (
     <button
       type="button"
       className="quiet"
+      title="Add a column"
       onClick={() => onState({ columns: [...columns, { ...last, level }] })}
     >
-      <Plus /> Column
+      <Plus /> <span className="wide-only">Column</span>
     </button>
   );
 }

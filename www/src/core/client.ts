@@ -1,6 +1,7 @@
 // The way to the worker. One that crashes or hangs is ended, and the next question starts another.
 
 import { type Remote, wrap } from "comlink";
+import { CoreWorker, wasmSource } from "./hosting";
 import type { Api } from "./worker";
 
 export type Core = Remote<Api>;
@@ -17,9 +18,9 @@ export function ask<Answer>(question: Question<Answer>): Promise<Answer> {
 
 class Connection {
   isClosed = false;
-  private readonly worker = new Worker(new URL("./worker.ts", import.meta.url), { type: "module" });
+  private readonly worker = new CoreWorker();
   private readonly core = wrap<Api>(this.worker);
-  private readonly ready = this.core.initialize();
+  private readonly ready = wasmSource().then((wasm) => this.core.initialize(wasm));
   private readonly waiting = new Set<(reason: unknown) => void>();
 
   constructor() {

@@ -18,13 +18,16 @@ let run: Debugger | undefined;
 const api = {
   // Every function that the wasm module exports is a question that the page may ask.
   ...bindings,
-  async initialize() {
-    await initialize();
+  async initialize(wasm: string | ArrayBuffer) {
+    await initialize({ module_or_path: wasm });
     session = new Session();
   },
-  compare: (source: Source, columns: Column[]) => session.compare(source, columns),
   explainRow: (source: Source, column: Column, row: number) =>
     session.explainRow(source, column, row),
+  compare: (source: Source, columns: Column[], withListings: boolean) =>
+    session.compare(source, columns, withListings),
+  reportRow: (source: Source, column: Column, row: number) =>
+    session.reportRow(source, column, row),
   reportLine: (source: Source, columns: Column[], line: number) =>
     session.reportLine(source, columns, line),
 

@@ -1,8 +1,6 @@
 import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
 import { bracketMatching, indentOnInput, syntaxHighlighting } from "@codemirror/language";
-import { setDiagnostics } from "@codemirror/lint";
-import { searchKeymap } from "@codemirror/search";
-import { Compartment } from "@codemirror/state";
+import { Compartment, StateEffect } from "@codemirror/state";
 import {
   EditorView,
   highlightActiveLine,
@@ -12,10 +10,10 @@ import {
   lineNumbers,
 } from "@codemirror/view";
 import { type Ref, useEffect, useEffectEvent, useImperativeHandle, useRef, useState } from "react";
-import type { LineMark } from "../core/types/LineMark";
 import type { Place } from "../core/types/Place";
 import type { Problem } from "../core/types/Problem";
 import type { Source } from "../core/types/Source";
+import type { Build } from "../core/useCompilation";
 import { decorationFields, diagnosticsOf, showMarks, showNextLine } from "./decorations";
 import { highlightStyle, LANGUAGES } from "./languages";
 
@@ -31,7 +29,7 @@ interface Props {
   line: number;
   /** These two are undefined while the compiler has not seen the present text. */
   problems: Problem[] | undefined;
-  marks: LineMark[] | undefined;
+  build: Build | undefined;
   withNotes: boolean;
   nextLine: number | undefined;
   onEdit(text: string): void;
@@ -49,14 +47,14 @@ const BASICS = [
   indentOnInput(),
   bracketMatching(),
   syntaxHighlighting(highlightStyle),
-  keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap, indentWithTab]),
+  keymap.of([...defaultKeymap, ...historyKeymap, { key: "Mod-f", run: openSearch }, indentWithTab]),
   EditorView.contentAttributes.of({ "aria-label": "Source code", tabindex: "0" }),
   decorationFields,
   languageSlot.of([]),
 ];
 
 export function Editor(props: Props) {
-  const { ref, source, problems, marks, withNotes, nextLine } = props;
+  const { ref, source, problems, build, withNotes, nextLine } = props;
   const host = useRef<HTMLDivElement>(null);
   const [view, setView] = useState<EditorView>();
 
@@ -91,15 +89,20 @@ export function Editor(props: Props) {
     view?.dispatch({ effects: languageSlot.reconfigure(LANGUAGES[source.language].support) });
   }, [view, source.language]);
 
+  const hasHadProblems = useRef(false);
   useEffect(() => {
-    if (!view || !problems) return;
-    const fitting = problems.flatMap(diagnosticsOf).filter(({ to }) => to <= view.state.doc.length);
-    view.dispatch(setDiagnostics(view.state, fitting));
+    hasHadProblems.current ||= Boolean(problems?.length);
+    if (!view || !problems || !hasHadProblems.current) return;
+    const { doc } = view.state;
+    import("@codemirror/lint").then(({ setDiagnostics }) => {
+      const fitting = problems.flatMap(diagnosticsOf).filter(({ to }) => to <= doc.length);
+      if (view.state.doc === doc) view.dispatch(setDiagnostics(view.state, fitting));
+    });
   }, [view, problems]);
 
   useEffect(() => {
-    if (marks) view?.dispatch({ effects: showMarks(view.state.doc, marks, withNotes) });
-  }, [view, marks, withNotes]);
+    if (build) view?.dispatch({ effects: showMarks(view.state.doc, build, withNotes) });
+  }, [view, build, withNotes]);
 
   useEffect(() => {
     if (!view) return;
@@ -112,8 +115,21 @@ export function Editor(props: Props) {
   return <div className="editor" ref={host} />;
 }
 
+const searchable = new WeakSet<EditorView>();
+
+/** Searching is loaded when it is first wanted. */
+function openSearch(view: EditorView) {
+  import("@codemirror/search").then(({ openSearchPanel, searchKeymap }) => {
+    if (!searchable.has(view))
+      view.dispatch({ effects: StateEffect.appendConfig.of(keymap.of(searchKeymap)) });
+    searchable.add(view);
+    openSearchPanel(view);
+  });
+  return true;
+}
+
 function lineStart({ state: { doc } }: EditorView, line: number) {
-  return doc.line(Math.min(line, doc.lines)).from;
+  return doc.line(Math.max(1, Math.min(line, doc.lines))).from;
 }
 
 function goToLine(view: EditorView, line: number) {

@@ -1,7 +1,9 @@
-import type { ComponentProps, RefObject } from "react";
+import { type ComponentProps, type RefObject, useCallback } from "react";
+import type { Core } from "../core/client";
 import type { Language } from "../core/types/Language";
 import type { Problem } from "../core/types/Problem";
 import type { Source } from "../core/types/Source";
+import { useAnswer } from "../core/useAnswer";
 import type { SaveState } from "../saved/useDocument";
 import { Choice } from "../shell/Choice";
 import { useSettled } from "../shell/hooks";
@@ -12,6 +14,8 @@ import { ProblemList } from "./ProblemList";
 interface Props extends Omit<ComponentProps<typeof Editor>, "ref" | "problems"> {
   editor: RefObject<EditorHandle | null>;
   languages: Language[];
+  /** Of the file that was opened. */
+  name: string | undefined;
   saveState: SaveState;
   /** The version that the compiler has last seen. */
   checked: { source: Source; problems: Problem[] } | undefined;
@@ -24,10 +28,18 @@ const PAUSE_MILLISECONDS = 350;
 const SAVE_NOTES: Record<SaveState, string> = {
   unchanged: "",
   saved: "Draft saved",
-  failed: "Not saved: this browser refuses storage",
+  failed: "Not saved: storage is refused",
 };
 
-export function SourcePane({ editor, languages, saveState, checked, onLanguage, ...rest }: Props) {
+export function SourcePane({
+  editor,
+  languages,
+  name,
+  saveState,
+  checked,
+  onLanguage,
+  ...rest
+}: Props) {
   const settled = useSettled(checked, checked?.problems.length ? PAUSE_MILLISECONDS : 0);
   return (
     <section className="source" aria-label="Source">
@@ -39,6 +51,7 @@ export function SourcePane({ editor, languages, saveState, checked, onLanguage, 
           value={rest.source.language}
           onChange={onLanguage}
         />
+        <code className="file-name">{name}</code>
         <span className={`save-state ${saveState}`}>{SAVE_NOTES[saveState]}</span>
       </div>
       <Editor
@@ -46,10 +59,28 @@ export function SourcePane({ editor, languages, saveState, checked, onLanguage, 
         ref={editor}
         problems={settled?.source === rest.source ? settled.problems : undefined}
       />
+      {settled?.source === rest.source && settled.problems.some(({ isError }) => isError) && (
+        <OtherLanguage source={settled.source} onLanguage={onLanguage} />
+      )}
       <ProblemList
         problems={settled?.problems ?? []}
         onSelect={(place) => editor.current?.select(place)}
       />
     </section>
+  );
+}
+
+/** For text that was pasted while another language was chosen. */
+function OtherLanguage({ source, onLanguage }: Pick<Props, "source" | "onLanguage">) {
+  const { answer } = useAnswer(useCallback((core: Core) => core.otherLanguage(source), [source]));
+  if (!answer) return null;
+  const { title } = LANGUAGES[answer];
+  return (
+    <p className="other-language">
+      This compiles as {title}.
+      <button type="button" className="primary" onClick={() => onLanguage(answer)}>
+        Switch to {title}
+      </button>
+    </p>
   );
 }

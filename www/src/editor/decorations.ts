@@ -4,8 +4,9 @@
 import type { Diagnostic } from "@codemirror/lint";
 import { type Range, StateEffect, StateField, type Text } from "@codemirror/state";
 import { Decoration, type DecorationSet, EditorView } from "@codemirror/view";
-import type { LineMark } from "../core/types/LineMark";
 import type { Problem } from "../core/types/Problem";
+import type { Build } from "../core/useCompilation";
+import { commandOf } from "../listing/column";
 import { hueClass } from "../listing/hue";
 
 function layer() {
@@ -24,11 +25,12 @@ const next = layer();
 
 export const decorationFields = [colours.field, next.field];
 
-export function showMarks(text: Text, marks: LineMark[], withNotes: boolean) {
-  const inText = marks.filter(({ line }) => line <= text.lines);
+export function showMarks(text: Text, { columns, output }: Build, withNotes: boolean) {
+  const inText = output.lines.filter(({ line }) => line <= text.lines);
   return colours.show(
-    inText.map(({ line, goneAt }) => {
-      const attributes = goneAt && withNotes ? { "data-note": `no code at -${goneAt}` } : undefined;
+    inText.map(({ line, goneIn }) => {
+      const column = withNotes && goneIn !== null ? columns[goneIn] : undefined;
+      const attributes = column && { "data-note": `no code at ${commandOf(column)}` };
       return Decoration.line({ class: hueClass(line), attributes }).range(text.line(line).from);
     }),
   );

@@ -24,7 +24,7 @@ export function FlagsMenu(props: Props) {
     </>
   );
   return (
-    <Menu name="Flags" className={classes("switch flags", flags && "is-set")} label={label}>
+    <Menu name="Flags" className={classes("switch flag-menu", flags && "is-set")} label={label}>
       <FlagSheet {...props} />
     </Menu>
   );

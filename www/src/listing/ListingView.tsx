@@ -23,14 +23,16 @@ interface Props {
   line: number;
   /** The row that is about to run. */
   next?: number;
+  selected?: number;
   onLine(line: number): void;
+  onSelect?(row: number | undefined): void;
 }
 
 const ROW_HEIGHT = 20;
 /** The rare longer instruction pushes its text aside, rather than widening every row. */
 const MOST_ALIGNED_BYTES = 8;
 
-export function ListingView({ label, rows, line, next, onLine }: Props) {
+export function ListingView({ label, rows, line, next, selected, onLine, onSelect }: Props) {
   const id = useId();
   const scroller = useRef<HTMLDivElement>(null);
   const [focused, setFocused] = useState(0);
@@ -47,9 +49,11 @@ export function ListingView({ label, rows, line, next, onLine }: Props) {
 
   const revealLine = useEffectEvent((wanted: number) => {
     if (next !== undefined && rows[next]?.line === wanted) return;
+    const first = rows.findIndex((row) => row.line === wanted);
+    // The keys go on from the cursor's line.
+    if (first >= 0 && rows[focused]?.line !== wanted) setFocused(first);
     const { startIndex = 0, endIndex = 0 } = virtualizer.range ?? {};
     if (rows.slice(startIndex, endIndex).some((row) => row.line === wanted)) return;
-    const first = rows.findIndex((row) => row.line === wanted);
     if (first >= 0) virtualizer.scrollToIndex(first, { align: "center" });
   });
   useEffect(() => revealLine(line), [line]);
@@ -61,12 +65,24 @@ export function ListingView({ label, rows, line, next, onLine }: Props) {
     const row = rows[index];
     if (!row) return;
     setFocused(index);
+    onSelect?.(index);
     if (row.line !== null) onLine(row.line);
   }
 
   function onKeyDown(event: KeyboardEvent) {
     const last = rows.length - 1;
-    const wanted = { ArrowUp: focused - 1, ArrowDown: focused + 1, Home: 0, End: last }[event.key];
+    if (event.key === "Escape") onSelect?.(undefined);
+    const page = Math.floor((scroller.current?.clientHeight ?? 0) / ROW_HEIGHT) - 1;
+    const steps = {
+      ArrowUp: -1,
+      ArrowDown: 1,
+      PageUp: -page,
+      PageDown: page,
+      Home: -last,
+      End: last,
+    };
+    const step = { ...steps, Enter: 0 }[event.key];
+    const wanted = step === undefined ? undefined : focused + step;
     if (wanted === undefined) return;
     event.preventDefault();
     const index = Math.max(0, Math.min(last, wanted));
@@ -107,6 +123,8 @@ export function ListingView({ label, rows, line, next, onLine }: Props) {
                 className={classes(
                   "row",
                   row.kind,
+                  row.change ?? null,
+                  index === selected && "is-picked",
                   row.line !== null && hueClass(row.line),
                   index === focused && "is-focused",
                 )}

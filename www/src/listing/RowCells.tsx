@@ -8,11 +8,23 @@ const NUMBER = /((?<![\w.%])\$?-?\d[\w.]*)/;
 const PARTS = { prologue: ["pro", "logue"], body: ["body", ""], epilogue: ["epi", "logue"] };
 
 export function RowCells({ row, opensPart }: { row: Row; opensPart: boolean }) {
-  if (row.kind === "heading") return <span className="text">{row.text}</span>;
+  const mark = row.change && (
+    <span className="mark" role="img" aria-label={row.change}>
+      {row.change === "added" ? "+" : "−"}
+    </span>
+  );
+  if (row.kind === "heading")
+    return (
+      <span className="text">
+        {mark}
+        {row.text}
+      </span>
+    );
   return (
     <>
       <span className="part">
-        {opensPart && row.part && (
+        {mark}
+        {!mark && opensPart && row.part && (
           <>
             {PARTS[row.part][0]}
             <span className="rest">{PARTS[row.part][1]}</span>

@@ -1,12 +1,15 @@
 import { ask } from "../core/client";
 import type { Column } from "../core/types/Column";
 import type { Level } from "../core/types/Level";
+import type { Target } from "../core/types/Target";
 
 export const columnAt = (level: Level, { bytes = false } = {}): Column => ({
   level,
   flags: "",
   target: "x86",
   switches: { bytes, names: true, directives: false, intel: false },
+  functions: [],
+  diff: false,
 });
 
 /** Adds flags such as `-fno-licm` or `--regs=3`, each in place of those about the same thing. */
@@ -15,3 +18,13 @@ export const withFlags = (column: Column, flags: string) =>
 
 /** As on a command line. */
 export const commandOf = ({ level, flags }: Column) => `-${level} ${flags}`.trim();
+
+export const TARGET_TITLES: Record<Target, string> = {
+  x86: "x86-64",
+  bytecode: "Bytecode",
+  llvm: "LLVM IR",
+};
+
+/** What tells it from its neighbours. */
+export const titleOf = (column: Column) =>
+  `${commandOf(column)} ${column.target === "x86" ? "" : TARGET_TITLES[column.target]}`.trim();

@@ -4,6 +4,7 @@ import type { Column } from "../core/types/Column";
 import type { Level } from "../core/types/Level";
 import type { Switches } from "../core/types/Switches";
 import type { Target } from "../core/types/Target";
+import { TARGET_TITLES } from "./column";
 
 interface Props {
   column: Column;
@@ -26,12 +27,6 @@ export function LevelSelect({ column, onChange, levels }: Props & { levels: Leve
     </select>
   );
 }
-
-export const TARGET_TITLES: Record<Target, string> = {
-  x86: "x86-64",
-  bytecode: "Bytecode",
-  llvm: "LLVM IR",
-};
 
 export function TargetSelect({ column, onChange }: Props) {
   return (

@@ -1,8 +1,10 @@
 // The programs in fixtures/examples, each described by the JSON file of the same name.
+// course.json puts some of them in order.
 
+import chapters from "../../../fixtures/examples/course.json";
 import type { Language } from "../core/types/Language";
 import type { Source } from "../core/types/Source";
-import type { LooseSetup } from "./settings";
+import type { LooseSetup } from "./setup";
 
 interface Description extends LooseSetup {
   title: string;
@@ -37,3 +39,10 @@ export const EXAMPLES: Example[] = Object.entries(programs).flatMap(([path, text
   const source = { language: path.slice(dot + 1) as Language, text };
   return description ? [{ ...description, id: path.slice(path.lastIndexOf("/") + 1), source }] : [];
 });
+
+export const CHAPTERS = chapters.map(({ title, lessons }) => ({
+  title,
+  lessons: lessons.flatMap((name) => EXAMPLES.filter(({ id }) => id.startsWith(`${name}.`))),
+}));
+
+export const COURSE = CHAPTERS.flatMap(({ lessons }) => lessons);

@@ -1,56 +1,89 @@
-// The document in the editor: where it came from, and saving each edit to it.
+// The document in the editor: opening another, changing it, and saving each change.
 
-import { useCallback, useEffect, useRef, useState } from "react";
+import { useCallback, useEffect, useEffectEvent, useRef, useState } from "react";
 import type { Source } from "../core/types/Source";
-import { type Draft, draftToWrite, listDrafts, saveDraft, tab } from "./drafts";
-import { EXAMPLES, type Example } from "./examples";
-
-export interface Opened {
-  source: Source;
-  /** What it began as, whatever has been typed since. */
-  example?: Example;
-  draftId?: string;
-}
-
-export const fromExample = (example: Example): Opened => ({ source: example.source, example });
-export const fromDraft = ({ source, id }: Draft): Opened => ({ source, draftId: id });
-
-/** What this tab had open before a reload, or else the newest draft, or else the first example. */
-export async function firstDocument(): Promise<Opened> {
-  const drafts = await listDrafts().catch(() => []);
-  const reopened = EXAMPLES.find(({ id }) => id === tab.open);
-  if (reopened) return fromExample(reopened);
-  const draft = drafts.find(({ id }) => id === tab.open) ?? drafts[0];
-  if (draft) return fromDraft(draft);
-  return EXAMPLES[0] ? fromExample(EXAMPLES[0]) : { source: { language: "toy", text: "" } };
-}
+import { draftToWrite, saveDraft, tab } from "./drafts";
+import { currentFragment, dropFragment, IS_EMBED } from "./links";
+import { type Attempt, fromLink, type Opened, type Start } from "./opening";
+import type { Setup } from "./setup";
 
 export type SaveState = "unchanged" | "saved" | "failed";
 
-export function useDocument(first: Opened) {
-  // The key changes when another document is opened, but not with edits.
-  const [current, setCurrent] = useState({ ...first, key: 0 });
-  const [saveState, setSaveState] = useState<SaveState>(first.draftId ? "saved" : "unchanged");
-  const draftId = useRef(first.draftId);
+/** Why something could not be opened, or the draft that a link has taken the place of. */
+export type Notice = { refusal: string } | { displaced: Opened };
+
+interface State {
+  /** The key changes when another document is opened, but not with edits. */
+  current: Opened & { key: number };
+  notice?: Notice;
+}
+
+function opening({ current }: State, attempt: Attempt): State {
+  if ("refusal" in attempt) return { current, notice: attempt };
+  const isDisplaced = attempt.isLink && current.draftId !== undefined;
+  const notice = isDisplaced ? { displaced: current } : undefined;
+  return { current: { ...attempt, key: current.key + 1 }, notice };
+}
+
+export function useDocument({ own, link }: Start) {
+  const [{ current, notice }, setState] = useState(() => {
+    const state: State = { current: { ...own, key: 0 } };
+    return link ? opening(state, link) : state;
+  });
+  const draftId = useRef(current.draftId);
+
+  const open = useCallback((attempt: Attempt) => {
+    if (!("refusal" in attempt)) {
+      draftId.current = attempt.draftId;
+      if (!attempt.isLink || attempt.draftId) dropFragment();
+    }
+    setState((state) => opening(state, attempt));
+  }, []);
+
+  const change = useCallback(
+    (changes: (before: Opened) => Partial<Opened>) =>
+      setState((state) => ({ ...state, current: { ...state.current, ...changes(state.current) } })),
+    [],
+  );
+
+  const edit = useCallback(
+    (source: Source) => {
+      const id = IS_EMBED ? undefined : draftToWrite(draftId.current);
+      draftId.current = id;
+      dropFragment();
+      change(() => ({ source, draftId: id }));
+    },
+    [change],
+  );
+
+  const changeSetup = useCallback(
+    (changed: (before: Setup) => Setup) => change(({ setup }) => ({ setup: changed(setup) })),
+    [change],
+  );
+
+  const openLink = useEffectEvent(
+    () => currentFragment() && fromLink(currentFragment()).then(open),
+  );
   useEffect(() => {
-    tab.open = current.draftId ?? current.example?.id;
-  }, [current]);
-
-  const open = useCallback((opened: Opened) => {
-    draftId.current = opened.draftId;
-    setSaveState(opened.draftId ? "saved" : "unchanged");
-    setCurrent(({ key }) => ({ ...opened, key: key + 1 }));
+    const listener = () => openLink();
+    addEventListener("hashchange", listener);
+    return () => removeEventListener("hashchange", listener);
   }, []);
 
-  const edit = useCallback((source: Source) => {
-    const id = draftToWrite(draftId.current);
-    draftId.current = id;
-    setCurrent((before) => ({ ...before, source, draftId: id }));
-    saveDraft(id, source).then(
-      () => setSaveState("saved"),
-      () => setSaveState("failed"),
+  const dismiss = () => setState((state) => ({ current: state.current }));
+  return { current, notice, saveState: useSaving(current), open, edit, changeSetup, dismiss };
+}
+
+function useSaving({ source, setup, name, example, draftId: id }: Opened): SaveState {
+  const [hasFailed, setHasFailed] = useState(false);
+  useEffect(() => {
+    Object.assign(tab, { open: id ?? example?.id, setup });
+    if (id === undefined || !tab.ownDrafts.includes(id)) return;
+    saveDraft({ id, source, setup, name }).then(
+      () => setHasFailed(false),
+      () => setHasFailed(true),
     );
-  }, []);
-
-  return { current, saveState, open, edit };
+  }, [id, source, setup, name, example]);
+  if (id === undefined) return "unchanged";
+  return hasFailed ? "failed" : "saved";
 }

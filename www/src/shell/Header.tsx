@@ -1,128 +1,115 @@
-import { ChevronDown, FilePlus, Moon, Trash2 } from "lucide-react";
-import { Fragment, useState } from "react";
-import type { Language } from "../core/types/Language";
-import { LANGUAGES } from "../editor/languages";
-import { type Draft, deleteDraft, listDrafts } from "../saved/drafts";
-import { EXAMPLES, type Example } from "../saved/examples";
-import { type Settings, setupFrom } from "../saved/settings";
-import { fromDraft, fromExample, type Opened } from "../saved/useDocument";
-import { VIEWS } from "../views";
-import { Help } from "./Help";
+import { CircleHelp, ExternalLink, RotateCcw, Settings } from "lucide-react";
+import { lazy, Suspense, useCallback, useState } from "react";
+import { useAnswer } from "../core/useAnswer";
+import icon from "../icon.svg";
+import { currentFragment, fragmentOf, pageUrl } from "../saved/links";
+import { type Attempt, fromLink, type Opened } from "../saved/opening";
+import { type Preferences, preferences, setPreferences } from "../saved/preferences";
+import { inSyntax, type Setup } from "../saved/setup";
+import { Choice } from "./Choice";
+import { DraftMenu, ExampleMenu } from "./documentMenus";
+import { useSettled } from "./hooks";
 import { Menu } from "./Menu";
+import { ShareMenu } from "./ShareMenu";
+
+const Help = lazy(() => import("./Help"));
 
 interface Props {
-  languages: Language[];
   current: Opened;
-  theme: Settings["theme"];
-  onOpen(opened: Opened): void;
-  onTheme(theme: Settings["theme"]): void;
+  line: number;
+  onOpen(attempt: Attempt): void;
+  onFile(file: File): void;
+  onSetup(changed: (before: Setup) => Setup): void;
 }
 
-export function Header({ languages, current, theme, onOpen, onTheme }: Props) {
-  function switchTheme() {
-    const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-    const other = (theme ?? system) === "dark" ? "light" : "dark";
-    onTheme(other === system ? undefined : other);
-  }
+const TITLE = (
+  <h1>
+    <img src={icon} alt="" /> <span>toyc</span>
+  </h1>
+);
+
+export function Header({ current, line, onOpen, onFile, onSetup }: Props) {
+  const [showsHelp, setShowsHelp] = useState(false);
   return (
     <header className="masthead">
-      <h1>
-        <img src="./icon.svg" alt="" /> toyc
-      </h1>
-      <ExampleMenu languages={languages} current={current} onOpen={onOpen} />
-      <DraftMenu current={current} onOpen={onOpen} />
+      {TITLE}
+      <ExampleMenu current={current} onOpen={onOpen} />
+      <DraftMenu current={current} onOpen={onOpen} onFile={onFile} />
       <p className="tagline">An optimizing compiler that shows its work</p>
-      <button
-        type="button"
-        className="icon"
-        aria-label="Switch between light and dark"
-        title="Light or dark"
-        onClick={switchTheme}
-      >
-        <Moon />
+      <ShareMenu current={current} line={line} />
+      <SettingsMenu onSetup={onSetup} />
+      <button type="button" className="quiet" onClick={() => setShowsHelp(true)}>
+        <CircleHelp /> <span className="wide-only">Help</span>
       </button>
-      <Help />
+      <Suspense>{showsHelp && <Help onClose={() => setShowsHelp(false)} />}</Suspense>
     </header>
   );
 }
 
-const dropDown = (text: string) => (
-  <>
-    {text} <ChevronDown />
-  </>
-);
-
-function ExampleMenu({
-  languages,
-  current,
-  onOpen,
-}: Pick<Props, "languages" | "current" | "onOpen">) {
-  const item = (example: Example) => (
-    <button
-      key={example.id}
-      type="button"
-      aria-current={example === current.example}
-      onClick={() => onOpen(fromExample(example))}
-    >
-      {example.title} <small>{VIEWS[setupFrom(example).view].title}</small>
-    </button>
-  );
-  return (
-    <Menu name="Examples" className="quiet" label={dropDown("Examples")}>
-      {languages.map((language) => (
-        <Fragment key={language}>
-          <h2>{LANGUAGES[language].title}</h2>
-          {EXAMPLES.filter(({ source }) => source.language === language).map(item)}
-        </Fragment>
-      ))}
-    </Menu>
-  );
-}
-
-const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
-
-function DraftMenu({ current, onOpen }: Pick<Props, "current" | "onOpen">) {
-  const [drafts, setDrafts] = useState<Draft[]>([]);
-  const refresh = () => listDrafts().then(setDrafts, () => setDrafts([]));
-  function remove(draft: Draft) {
-    if (confirm(`Delete the draft "${titleOf(draft)}"?`)) deleteDraft(draft.id).then(refresh);
+function SettingsMenu({ onSetup }: Pick<Props, "onSetup">) {
+  const [{ theme, intel }, setShown] = useState(preferences);
+  function change(changes: Partial<Preferences>) {
+    setPreferences(changes);
+    setShown(preferences);
   }
+  const label = (
+    <>
+      <Settings /> <span className="wide-only">Settings</span>
+    </>
+  );
   return (
-    <Menu name="Drafts" className="quiet" label={dropDown("Drafts")} onOpen={refresh}>
-      <button type="button" onClick={() => onOpen({ source: { ...current.source, text: "" } })}>
-        New program <FilePlus />
-      </button>
-      {drafts.length === 0 && <p>What you type is saved here, in this browser.</p>}
-      {drafts.map((draft) => (
-        <div className="draft" key={draft.id}>
-          <button
-            type="button"
-            aria-current={draft.id === current.draftId}
-            onClick={() => onOpen(fromDraft(draft))}
-          >
-            <code>{titleOf(draft)}</code>
-            <small>
-              {LANGUAGES[draft.source.language].title} · {WHEN.format(draft.savedAt)}
-            </small>
-          </button>
-          {draft.id !== current.draftId && (
-            <button
-              type="button"
-              className="icon"
-              aria-label={`Delete ${titleOf(draft)}`}
-              data-stays
-              onClick={() => remove(draft)}
-            >
-              <Trash2 />
-            </button>
-          )}
-        </div>
-      ))}
+    <Menu name="Settings" className="quiet" label={label}>
+      <div className="settings" data-stays>
+        Theme
+        <Choice<Preferences["theme"]>
+          label="Theme"
+          className="segmented"
+          options={[
+            ["system", "System"],
+            ["light", "Light"],
+            ["dark", "Dark"],
+          ]}
+          value={theme}
+          onChange={(chosen) => change({ theme: chosen })}
+        />
+        Assembly
+        <Choice
+          label="Syntax"
+          className="segmented"
+          options={[
+            ["att", "AT&T"],
+            ["intel", "Intel"],
+          ]}
+          value={intel ? "intel" : "att"}
+          onChange={(chosen) => {
+            change({ intel: chosen === "intel" });
+            onSetup((setup) => inSyntax(setup, chosen === "intel"));
+          }}
+        />
+      </div>
     </Menu>
   );
 }
 
-/** Its first line that is not blank or a directive. */
-function titleOf({ source }: Draft): string {
-  return source.text.match(/^[ \t]*([^\s#].{0,59})/mu)?.[1] ?? "(empty)";
+/** The link out of an embed follows the reader's changes, after a pause this long. */
+const LINK_MILLISECONDS = 150;
+
+export function EmbedHeader({ current, line, onOpen }: Omit<Props, "onFile" | "onSetup">) {
+  const { source, setup } = useSettled(current, LINK_MILLISECONDS);
+  const question = useCallback(() => fragmentOf(source, line, setup), [source, line, setup]);
+  const { answer } = useAnswer(question);
+  const fragment = answer && "Ok" in answer ? answer.Ok : currentFragment();
+  const reset = () =>
+    currentFragment() ? fromLink(currentFragment()).then(onOpen) : location.reload();
+  return (
+    <header className="masthead is-embed">
+      {TITLE}
+      <button type="button" className="quiet" aria-label="Reset the example" onClick={reset}>
+        <RotateCcw /> Reset
+      </button>
+      <a href={pageUrl(fragment)} target="_blank" rel="noopener">
+        Open in the playground <ExternalLink />
+      </a>
+    </header>
+  );
 }

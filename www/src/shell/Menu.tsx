@@ -8,7 +8,7 @@ interface Props {
   onOpen?(): void;
 }
 
-/** A button with a popover. Any button in it closes it, but for one marked `data-stays`. */
+/** A button with a popover. Any button in it closes it, unless it is or is inside an element marked `data-stays`. */
 export function Menu({ name, label, className, children, onOpen }: Props) {
   const id = useId();
   const opener = useRef<HTMLButtonElement>(null);
@@ -18,7 +18,8 @@ export function Menu({ name, label, className, children, onOpen }: Props) {
 
   useEffect(() => {
     popover.current?.addEventListener("click", ({ target }) => {
-      const isChoice = target instanceof Element && target.closest("button:not([data-stays])");
+      const isChoice =
+        target instanceof Element && target.closest("button") && !target.closest("[data-stays]");
       if (isChoice) popover.current?.hidePopover();
     });
   }, []);

@@ -1,8 +1,22 @@
 import { numbered } from "./text";
 
+interface Props {
+  text: string;
+  /** If given, each "line 7" in the text leads there. */
+  onLine?(line: number): void;
+}
+
 /** A message in which backticks enclose code. */
-export function Prose({ text }: { text: string }) {
-  return numbered(text.split(/`([^`]+)`/)).map(([place, piece]) =>
-    place % 2 === 0 ? piece : <code key={place}>{piece}</code>,
-  );
+export function Prose({ text, onLine }: Props) {
+  return numbered(text.split(/(`[^`]+`|\bline \d+)/)).map(([place, piece]) => {
+    if (place % 2 === 0) return piece;
+    if (piece.startsWith("`")) return <code key={place}>{piece.slice(1, -1)}</code>;
+    if (!onLine) return piece;
+    const line = Number(piece.slice("line ".length));
+    return (
+      <button key={place} type="button" className="link" onClick={() => onLine(line)}>
+        {piece}
+      </button>
+    );
+  });
 }

@@ -44,6 +44,8 @@ pub enum Command {
     Opt(Opt),
     /// Run a folder of programs against their expected output
     Test(Test),
+    /// Print a link that opens a file in the playground
+    Share(crate::share::Share),
 }
 
 #[derive(Args)]
@@ -261,7 +263,7 @@ impl Compile {
     }
 }
 
-fn language(name: &str) -> std::result::Result<Language, String> {
+pub fn language(name: &str) -> std::result::Result<Language, String> {
     let known: Vec<&str> = Language::ALL.iter().map(|language| language.extension()).collect();
     Language::from_extension(name).ok_or(format!("the languages are: {}", known.join(", ")))
 }

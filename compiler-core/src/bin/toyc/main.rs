@@ -9,6 +9,7 @@ mod files;
 mod gcc;
 mod golden;
 mod run;
+mod share;
 
 use std::process::ExitCode;
 
@@ -33,6 +34,7 @@ fn execute(arguments: Arguments) -> Result<u8> {
         None => build::build(&arguments.build).map(|()| 0),
         Some(Command::Opt(opt)) => build::opt(&opt).map(|()| 0),
         Some(Command::Run(run)) => run::run(&run),
+        Some(Command::Share(share)) => share::share(&share).map(|()| 0),
         Some(Command::Test(test)) => golden::test(&test),
     }
 }

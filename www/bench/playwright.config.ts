@@ -1,0 +1,9 @@
+import { defineConfig } from "@playwright/test";
+import tests from "../playwright.config";
+
+export default defineConfig(tests, {
+  testDir: ".",
+  outputDir: "../test-results/bench",
+  timeout: 300_000,
+  use: { serviceWorkers: "block" },
+});
