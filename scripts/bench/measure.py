@@ -1,10 +1,12 @@
 """Timing commands, and printing the results as tables."""
 
+import os
 import statistics
 import subprocess
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
 TOYC = ROOT / "target/release/toyc"
@@ -28,6 +30,22 @@ def best_times(commands: Sequence[Command], rounds: int, expected: bytes | None 
             if expected is not None and output != expected:
                 raise SystemExit(f"wrong output from {command}")
     return best
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_bytes: int
+
+
+def cost_of(command: Command, rounds: int) -> Cost:
+    """The processor time and memory of the quickest run, with those of the processes that it starts."""
+    costs = []
+    for _ in range(rounds):
+        _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
+        if status != 0:
+            raise SystemExit(f"{command} failed")
+        costs.append(Cost(usage.ru_utime + usage.ru_stime, 1024 * usage.ru_maxrss))
+    return min(costs)
 
 
 def expected_output(program: Path) -> bytes:

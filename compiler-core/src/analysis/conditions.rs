@@ -12,17 +12,19 @@ pub struct Comparison {
 }
 
 impl Comparison {
+    /// The comparison whose result this value is.
+    pub fn giving(function: &Function, truth: Value) -> Option<Comparison> {
+        let (Op::Compare(condition), inst) = function.defined_by(truth)? else { return None };
+        let [left, right] = function.operand_array(inst);
+        Some(Comparison { condition, left, right: Some(right) })
+    }
+
     /// What holds on the edge from a branch to one of its successors.
     pub fn on_edge(function: &Function, from: Block, to: Block) -> Option<Comparison> {
         let branch = Some(function.terminator(from)).filter(|&it| function[it].op == Op::Branch)?;
         let tested = function.operand(branch, 0);
-        let when_true = match function.defined_by(tested) {
-            Some((Op::Compare(condition), inst)) => {
-                let [left, right] = function.operand_array(inst);
-                Comparison { condition, left, right: Some(right) }
-            }
-            _ => Comparison { condition: Condition::Ne, left: tested, right: None },
-        };
+        let is_not_zero = Comparison { condition: Condition::Ne, left: tested, right: None };
+        let when_true = Comparison::giving(function, tested).unwrap_or(is_not_zero);
         match function[from].successors[0] == to {
             _ if when_true.condition.is_float() => None,
             true => Some(when_true),

@@ -79,11 +79,24 @@ impl Choice {
                 "the branch stays: computing both sides would cost more than it saves".to_owned()
             });
         }
+        let condition = editor.operand(branch, 0);
+        let sides_of = |&(_, (one, other))| [(one, other), (other, one)];
+        let slowed = choices.iter().flat_map(sides_of).find(|&(kept, new)| {
+            let [kept, new] = [kept, new].map(|it| editor.resolve(it));
+            is_best_so_far(editor, condition, kept, new)
+        });
+        if let Some((kept, _)) = slowed {
+            return editor.refuse(branch, |words| {
+                format!(
+                    "the branch stays: the test loads from an address that depends on {}, so with a conditional move each round would wait for the load of the one before",
+                    words.value(kept)
+                )
+            });
+        }
 
         for inst in code {
             editor.move_before(branch, inst);
         }
-        let condition = editor.operand(branch, 0);
         let index = editor.edge_index(self.arms[0], self.join);
         for (phi, (one, other)) in choices {
             let model = editor.result(phi);
@@ -99,6 +112,30 @@ impl Choice {
             |function| function.jump_instead(head, kept),
         );
     }
+}
+
+/// As `best` is in `if (a[i] < a[best]) best = i`. It seldom changes, so the branch is predicted.
+fn is_best_so_far(function: &Function, condition: Value, kept: Value, new: Value) -> bool {
+    let is_kept = |value| value == kept;
+    let loads_by_it = |value| match function.defined_by(value) {
+        Some((Op::Load, load)) => is_made_from(function, function.operand(load, 0), 4, &is_kept),
+        _ => false,
+    };
+    matches!(function.defined_by(kept), Some((Op::Phi, _)))
+        && is_made_from(function, condition, 2, &loads_by_it)
+        && !is_made_from(function, new, 6, &is_kept)
+}
+
+fn is_made_from(
+    function: &Function,
+    value: Value,
+    depth: u32,
+    wanted: &dyn Fn(Value) -> bool,
+) -> bool {
+    let definition =
+        function.definition(value).filter(|&it| depth > 0 && function[it].op != Op::Phi);
+    let mut operands = definition.into_iter().flat_map(|inst| function.operands(inst).take(3));
+    wanted(value) || operands.any(|operand| is_made_from(function, operand, depth - 1, wanted))
 }
 
 fn cost(function: &Function, inst: Inst) -> u32 {

@@ -34,10 +34,14 @@ pub const SIMPLIFY: &[Step] = &[
 /// These make code that is faster but larger, or harder to see through, so they come after all
 /// inlining.
 pub const LOWER: &[Step] = &[
+    Step::Twice(&[Step::Tidied(InlineRecursion)]),
+    Step::Tidied(BaseCases),
     Step::Tidied(Thread),
     Step::Tidied(Loads),
     Step::Tidied(DeadStores),
     Step::Twice(&[Step::Tidied(Promote)]),
+    Step::Twice(&[Step::Tidied(RangeTests)]),
+    Step::Tidied(StateMachines),
     Step::Twice(&[Step::Tidied(IfConvert)]),
     Step::Run(Licm),
     Step::Tidied(Vectorize),

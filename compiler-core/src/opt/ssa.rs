@@ -233,7 +233,8 @@ impl Construction<'_> {
             self.originals[result] = variable.into();
         }
         let operands = vec![variable; function[join].predecessors.len()];
-        let origin = function[function.after_phis(join)].origin;
+        let first = function.insts(join).next().expect("a block ends in a terminator");
+        let origin = function[first].origin;
         let phi = function.new_inst(Op::Phi, &operands, &[result], origin);
         function.prepend(join, phi);
         phi

@@ -102,7 +102,13 @@ impl Reducer<'_, '_> {
                     "the dividend is not negative, so dividing by {magnitude} is a shift right by {power}"
                 ),
             ),
-            _ if op == Mul || self.editor.settings.level == Level::Os => return None,
+            None if op == Mul => {
+                let why = format!(
+                    "multiplying by {constant} can be done with shifts and additions, in less time"
+                );
+                return Some((self.by_shifts(left, constant)?, why));
+            }
+            _ if self.editor.settings.level == Level::Os => return None,
             Some(power) => {
                 let biased = self.round_towards_zero(left, power);
                 let why = format!(
@@ -128,7 +134,8 @@ impl Reducer<'_, '_> {
             ),
         };
         let value = if is_remainder {
-            let multiple = self.with(Mul, quotient, magnitude as i64);
+            let multiple = (self.by_shifts(quotient, magnitude as i64))
+                .unwrap_or_else(|| self.with(Mul, quotient, magnitude as i64));
             self.binary(Sub, left, multiple)
         } else if is_signed && constant < 0 {
             self.editor.insert(self.inst, Op::Unary(UnaryOp::Neg), ty, &[quotient])
@@ -136,6 +143,25 @@ impl Reducer<'_, '_> {
             quotient
         };
         Some((value, why))
+    }
+
+    /// A product in two steps of a cycle each, where `imul` takes three. Selection does a
+    /// multiplication by 3, 5 or 9 with one `lea`.
+    fn by_shifts(&mut self, value: Value, factor: i64) -> Option<Value> {
+        let is_fast = matches!(self.editor.settings.level, Level::O2 | Level::O3);
+        let is_word = self.editor.ty(value).is_word();
+        if !is_fast || !is_word || !(6..1 << 30).contains(&factor) || factor == 9 {
+            return None;
+        }
+        let zeros = factor.trailing_zeros().into();
+        if matches!(factor >> zeros, 3 | 5 | 9) {
+            let odd_multiple = self.with(Mul, value, factor >> zeros);
+            return Some(self.with(Shl, odd_multiple, zeros));
+        }
+        let near = [(Add, factor - 1), (Sub, factor + 1)];
+        let (op, power) = near.into_iter().find(|(_, power)| power.count_ones() == 1)?;
+        let shifted = self.with(Shl, value, power.trailing_zeros().into());
+        Some(self.binary(op, shifted, value))
     }
 
     /// Adds `2^power - 1` to a negative value, since a shift alone rounds down.

@@ -2,7 +2,8 @@
 
 use super::editor::Editor;
 use super::{
-    calls, cfg, copy_prop, cse, dce, fold, if_convert, loops, memory, sccp, ssa, strength, thread,
+    calls, cfg, copy_prop, cse, dce, fold, if_convert, loops, memory, range_tests, sccp, ssa,
+    state_machines, strength, thread,
 };
 
 #[derive(
@@ -168,6 +169,14 @@ passes! {
         levels: FROM_O2,
         run: Some(calls::inline::run),
     }
+    InlineRecursion {
+        name: "inline-recursion",
+        title: "inlining of recursion",
+        summary: "Inlines a small function into itself, so that it makes fewer calls",
+        elsewhere: ["inline", "none"],
+        levels: &[Level::O3],
+        run: Some(calls::inline::run_recursive),
+    }
     Loads {
         name: "loads",
         title: "redundant loads",
@@ -216,6 +225,14 @@ passes! {
         levels: FROM_O2,
         run: Some(loops::unroll::run_full),
     }
+    BaseCases {
+        name: "base-cases",
+        title: "inlined base cases",
+        summary: "Tests for the end of a recursion before the call, not after it",
+        elsewhere: ["fnsplit", "partial-inliner"],
+        levels: FAST_FROM_O2,
+        run: Some(calls::base_case::run),
+    }
     DeadStores {
         name: "dead-stores",
         title: "dead stores",
@@ -231,6 +248,22 @@ passes! {
         elsewhere: ["lim", "licm"],
         levels: FROM_O2,
         run: Some(loops::promote::run),
+    }
+    RangeTests {
+        name: "range-tests",
+        title: "range tests",
+        summary: "Tests both ends of a range with one comparison",
+        elsewhere: ["reassoc", "instcombine"],
+        levels: FROM_O2,
+        run: Some(range_tests::run),
+    }
+    StateMachines {
+        name: "state-machines",
+        title: "state machines",
+        summary: "Jumps from case to case of a `switch` in a loop, where the next state is known",
+        elsewhere: ["threadfull", "dfa-jump-threading"],
+        levels: FAST_FROM_O2,
+        run: Some(state_machines::run),
     }
     IfConvert {
         name: "if-convert",

@@ -14,6 +14,7 @@ mod optimizer_examples;
 mod pass_orders;
 mod passes_page;
 mod playground;
+mod random_branches;
 mod random_loops;
 mod random_toy;
 mod scalar_passes;

@@ -1,14 +1,11 @@
 //! Random C loops over arrays of every type, called with many lengths and with arrays that overlap
 //! in every way, must do what they do when gcc builds them.
 
-use std::fs;
-use std::process::Command;
-
 use fastrand::Rng;
 
-use crate::support::{seeds, succeed, toyc};
+use crate::support::{agree_with_gcc, pick, seeds};
 
-const INTEGERS: [&str; 8] = [
+pub const INTEGERS: [&str; 8] = [
     "signed char",
     "unsigned char",
     "short",
@@ -34,16 +31,12 @@ static const int lengths[] = {0, 1, 3, 4, 16, 17, 33, 67}, shifts[] = {0, 1, -1,
 
 #[test]
 fn random_loops_agree_with_gcc() {
-    let folder = tempfile::tempdir().unwrap();
-    for seed in seeds(6) {
-        let path = |extension| folder.path().join(format!("seed{seed}.{extension}"));
+    let programs = seeds(6).map(|seed| {
         let mut rng = Rng::with_seed(seed);
         let kernels: String = (0..KERNELS).map(|number| kernel(&mut rng, number)).collect();
         let calls: String = (0..KERNELS).map(|number| format!("try{number}();")).collect();
-        fs::write(path("c"), format!("{PRELUDE}{kernels}int main(void) {{ {calls} }}\n")).unwrap();
-        succeed(Command::new("gcc").arg("-w").arg(path("c")).arg("-o").arg(path("exe")));
-        fs::write(path("out"), succeed(&mut Command::new(path("exe")))).unwrap();
-    }
+        (seed, format!("{PRELUDE}{kernels}int main(void) {{ {calls} }}\n"))
+    });
     let with_avx2 =
         if is_x86_feature_detected!("avx2") { "--engine=x86,asm" } else { "--engine=x86" };
     let runs: [&[&str]; 5] = [
@@ -53,16 +46,7 @@ fn random_loops_agree_with_gcc() {
         &[with_avx2, "-O3", "-mavx2"],
         &["--engine=x86", "-O2", "-mavx2", "-fno-regalloc"],
     ];
-    for flags in runs {
-        let result =
-            toyc().arg("test").arg(folder.path()).arg("--verify").args(flags).output().unwrap();
-        let report = String::from_utf8_lossy(&[result.stdout, result.stderr].concat()).into_owned();
-        assert!(result.status.success(), "{flags:?} in {}:\n{report}", folder.keep().display());
-    }
-}
-
-fn pick(rng: &mut Rng, choices: &[&'static str]) -> &'static str {
-    choices[rng.usize(..choices.len())]
+    agree_with_gcc(programs, &runs);
 }
 
 /// One function with a loop, and another that tries it and prints a hash of all that it did.

@@ -43,3 +43,24 @@ pub fn seeds(count: u64) -> std::ops::Range<u64> {
     let (first, end) = range.split_once("..").expect("TOYC_SEEDS is a range");
     first.parse().unwrap()..end.parse().unwrap()
 }
+
+pub fn pick(rng: &mut fastrand::Rng, choices: &[&'static str]) -> &'static str {
+    choices[rng.usize(..choices.len())]
+}
+
+/// Each C program, named by its seed, must print what gcc's build does, with each set of flags.
+pub fn agree_with_gcc(programs: impl Iterator<Item = (u64, String)>, runs: &[&[&str]]) {
+    let folder = tempfile::tempdir().unwrap();
+    for (seed, text) in programs {
+        let path = |extension| folder.path().join(format!("seed{seed}.{extension}"));
+        std::fs::write(path("c"), text).unwrap();
+        succeed(Command::new("gcc").arg("-w").arg(path("c")).arg("-o").arg(path("exe")));
+        std::fs::write(path("out"), succeed(&mut Command::new(path("exe")))).unwrap();
+    }
+    for &flags in runs {
+        let result =
+            toyc().arg("test").arg(folder.path()).arg("--verify").args(flags).output().unwrap();
+        let report = String::from_utf8_lossy(&[result.stdout, result.stderr].concat()).into_owned();
+        assert!(result.status.success(), "{flags:?} in {}:\n{report}", folder.keep().display());
+    }
+}

@@ -5,7 +5,7 @@ use super::splice::splice;
 use crate::analysis::Nest;
 use crate::ir::{Block, Function, Inlining, Inst, Op};
 use crate::opt::editor::Editor;
-use crate::opt::{Level, unreachable};
+use crate::opt::{Level, PassId, unreachable};
 
 /// Past this many instructions a caller takes in nothing more, unless it must.
 const MAX_CALLER_SIZE: usize = 3000;
@@ -14,7 +14,18 @@ const MAX_ADDED_FRAME: u64 = 512;
 const MAX_RECURSIVE_SIZE: usize = 40;
 
 pub fn run(editor: &mut Editor) {
-    let calls = direct_calls(editor);
+    inline_among(editor, direct_calls(editor), None);
+}
+
+/// One more level of the recursion, in each call of the function to itself.
+pub fn run_recursive(editor: &mut Editor) {
+    let calls: Vec<Inst> = editor.all_code().filter(|&inst| calls_itself(editor, inst)).collect();
+    if !calls.is_empty() {
+        inline_among(editor, calls, Some(&Function::clone(editor)));
+    }
+}
+
+fn inline_among(editor: &mut Editor, calls: Vec<Inst>, itself: Option<&Function>) {
     if calls.is_empty() {
         return;
     }
@@ -22,20 +33,16 @@ pub fn run(editor: &mut Editor) {
     let calls: Vec<(Inst, bool)> =
         calls.into_iter().map(|it| (it, nest.loops.depth(editor.block_of(it)) > 0)).collect();
     let mut size = size_of(editor, usize::MAX);
-    let wants_itself =
-        editor.settings.level == Level::O3 && editor.summaries.of(editor.symbol).is_recursive;
-    let itself = (wants_itself && size <= MAX_RECURSIVE_SIZE).then(|| Function::clone(editor));
     let mut added = Vec::new();
     // Last first, so that each splice moves only the code up to the next one.
     for (call, is_in_loop) in calls.into_iter().rev() {
-        let callee = match editor.as_symbol(editor.operand(call, 0)) == Some(editor.symbol) {
-            true => itself.as_ref(),
-            false => editor.callee(call),
+        let is_left_for_later = editor.settings.passes.contains(PassId::InlineRecursion);
+        let verdict = match itself.or(editor.callee(call)) {
+            Some(callee) => judge(editor, call, callee, is_in_loop, size).map(|it| (callee, it)),
+            None if is_left_for_later => continue,
+            None => Err(Obstacle::Recursive),
         };
-        match callee
-            .ok_or(Obstacle::Recursive)
-            .and_then(|it| Ok((it, judge(editor, call, it, is_in_loop, size)?)))
-        {
+        match verdict {
             Ok((callee, reason)) => {
                 size += size_of(callee, usize::MAX);
                 inline(editor, call, callee, reason, &mut added);
@@ -46,6 +53,11 @@ pub fn run(editor: &mut Editor) {
         }
     }
     finish(editor, &added);
+}
+
+pub fn calls_itself(function: &Function, inst: Inst) -> bool {
+    matches!(function[inst].op, Op::Call(_))
+        && function.as_symbol(function.operand(inst, 0)) == Some(function.symbol)
 }
 
 /// `always_inline` is honoured at every level, before any pass.
@@ -109,7 +121,7 @@ enum Reason {
     Small { size: usize, limit: usize },
 }
 
-enum Obstacle {
+pub enum Obstacle {
     Because(&'static str),
     Recursive,
     TooLarge { limit: usize },
@@ -125,9 +137,12 @@ fn judge(
     let summary = editor.summaries.of(callee.symbol);
     let level = editor.settings.level;
     let arguments = || editor.operands(call).skip(1);
-    let is_only_call =
-        summary.references == 1 && !summary.is_exposed && editor.settings.drops_functions;
+    let is_only_call = summary.references == 1
+        && callee.symbol != editor.symbol
+        && !summary.is_exposed
+        && editor.settings.drops_functions;
     let limit = match level {
+        _ if callee.symbol == editor.symbol => MAX_RECURSIVE_SIZE,
         _ if is_only_call => MAX_CALLER_SIZE / 3,
         Level::Os => arguments().len() + 4,
         _ => {
@@ -165,7 +180,7 @@ fn judge(
     }
 }
 
-fn check_possible(caller: &Function, call: Inst, callee: &Function) -> Result<(), Obstacle> {
+pub fn check_possible(caller: &Function, call: Inst, callee: &Function) -> Result<(), Obstacle> {
     Err(Obstacle::Because(match caller[call].op {
         _ if callee.signature.variadic_from.is_some() => "it takes a variable number of arguments",
         Op::Call(signature) if caller.signatures[signature] != callee.signature => {

@@ -1,5 +1,6 @@
 //! Passes on calls.
 
+pub mod base_case;
 pub mod inline;
 pub mod pure;
 mod splice;

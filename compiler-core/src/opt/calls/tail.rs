@@ -7,6 +7,7 @@
 
 use smallvec::SmallVec;
 
+use super::inline::calls_itself;
 use crate::abi::arguments::Places;
 use crate::analysis::escaping_objects;
 use crate::ir::{
@@ -105,7 +106,7 @@ fn fits_registers(signature: &Signature) -> bool {
 }
 
 fn is_recursive(function: &Function, call: Inst) -> bool {
-    function.as_symbol(function.operand(call, 0)) == Some(function.symbol)
+    calls_itself(function, call)
         && matches!(function[call].op, Op::Call(it) if function.signatures[it] == function.signature)
 }
 

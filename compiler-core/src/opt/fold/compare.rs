@@ -1,9 +1,10 @@
 //! Rules for comparisons and selections.
 
 use super::{CONSTANT_GOES_RIGHT, Found, Rules};
-use crate::analysis::{Range, range_of};
+use crate::analysis::{Comparison, Range, range_of};
 use crate::ir::Condition::{self, *};
 use crate::ir::{BinaryOp, Conversion, Op, Type, Value, ValueKind, eval};
+use crate::opt::range_tests::RangeTest;
 
 impl Rules<'_, '_> {
     pub(super) fn comparison(&mut self, condition: Condition, left: Value, right: Value) -> Found {
@@ -93,43 +94,12 @@ impl Rules<'_, '_> {
             .then(|| (self.make_with(BinaryOp::And, dividend, divisor - 1), law))
     }
 
-    /// `x >= low && x <= high`, where the second is chosen only if the first holds.
-    fn range_test(&mut self, first: Value, second: Value) -> Found {
-        let bound = |truth| {
-            let (Op::Compare(condition), inst) = self.editor.defined_by(truth)? else {
-                return None;
-            };
-            let [tested, limit] = self.editor.operand_array(inst);
-            let limit = self.editor.as_constant(limit).filter(|&it| i32::try_from(it).is_ok())?;
-            let (is_low, limit) = match condition {
-                Ge => (true, limit),
-                Gt => (true, limit + 1),
-                Le => (false, limit),
-                Lt => (false, limit - 1),
-                _ => return None,
-            };
-            Some((tested, is_low, limit))
-        };
-        let ((tested, true, low), (same, false, high)) = (bound(first)?, bound(second)?) else {
-            return None;
-        };
-        let ty = self.editor.ty(tested);
-        if tested != same
-            || low > high
-            || !ty.is_integer()
-            || ty.wrap(low) != low
-            || ty.wrap(high) != high
-        {
-            return None;
-        }
-        let word = if ty.is_word() {
-            tested
-        } else {
-            self.editor.insert(self.inst, Op::Convert(Conversion::SignExtend), Type::I32, &[tested])
-        };
-        let distance = self.make_with(BinaryOp::Sub, word, low);
-        let law = "as an unsigned number, a value below the range is far above it, so one comparison tests both ends";
-        Some((self.make_compare_with(ULe, distance, high - low), law))
+    /// Whether both of two comparisons hold, as in `x >= low && x <= high`.
+    pub(super) fn range_test(&mut self, first: Value, second: Value) -> Found {
+        let (first, second) =
+            (Comparison::giving(self.editor, first)?, Comparison::giving(self.editor, second)?);
+        let test = RangeTest::for_both(self.editor, first, second)?;
+        Some((test.insert(self.editor, self.inst, self.ty, true), test.law()))
     }
 
     /// `x + a < b` is `x < b - a`. A loop's stepped counter is left alone: it is needed anyway,

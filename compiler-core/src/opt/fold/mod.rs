@@ -52,6 +52,11 @@ fn simplify(editor: &mut Editor, inst: Inst) -> bool {
     let found = match (op, &operands[..]) {
         (Op::Unary(op), &[operand]) => rules.unary(op, operand),
         (Op::Binary(BinaryOp::PtrAdd), &[base, offset]) => rules.address(base, offset),
+        (Op::Binary(BinaryOp::And), &[left, right])
+            if let Some(found) = rules.range_test(left, right) =>
+        {
+            Some(found)
+        }
         (Op::Binary(op), &[left, right]) => rules.binary(op, left, right),
         (Op::Compare(condition), &[left, right]) => rules.comparison(condition, left, right),
         (Op::Convert(conversion), &[operand]) => rules.conversion(conversion, operand),

@@ -3,7 +3,7 @@
 //! it interferes with.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::MAX_PRESSURE;
 use super::liveness::{LiveSet, Liveness};
@@ -17,7 +17,8 @@ use crate::x86::registers::{Reg, RegSet};
 pub struct Graph {
     pub neighbours: SecondaryMap<Reg, Vec<Reg>>,
     pub forbidden: SecondaryMap<Reg, RegSet>,
-    edges: FxHashSet<u64>,
+    /// The adjacency matrix, in tiles of 8 by 8 bits, of which only those with an edge are kept.
+    tiles: FxHashMap<(u32, u32), u64>,
     pub moves: Vec<Move>,
     /// How often each register is live across a call.
     pub call_costs: SecondaryMap<Reg, f32>,
@@ -127,8 +128,11 @@ impl Graph {
 
     /// Says whether the edge is new.
     pub fn add_edge(&mut self, one: Reg, other: Reg) -> bool {
-        let is_new = one != other && self.edges.insert(edge_key(one, other));
+        let (key, bit) = place_of_edge(one, other);
+        let tile = self.tiles.entry(key).or_default();
+        let is_new = one != other && *tile & bit == 0;
         if is_new {
+            *tile |= bit;
             self.neighbours[one].push(other);
             self.neighbours[other].push(one);
         }
@@ -138,12 +142,16 @@ impl Graph {
     /// `node` is virtual; `other` may be either kind.
     pub fn interferes(&self, node: Reg, other: Reg) -> bool {
         match other.is_virtual() {
-            true => self.edges.contains(&edge_key(node, other)),
+            true => {
+                let (key, bit) = place_of_edge(node, other);
+                self.tiles.get(&key).is_some_and(|tile| tile & bit != 0)
+            }
             false => self.forbidden[node].contains(other),
         }
     }
 }
 
-fn edge_key(one: Reg, other: Reg) -> u64 {
-    u64::from(one.min(other).as_u32()) << 32 | u64::from(one.max(other).as_u32())
+fn place_of_edge(one: Reg, other: Reg) -> ((u32, u32), u64) {
+    let (row, column) = (one.min(other).as_u32(), one.max(other).as_u32());
+    ((row / 8, column / 8), 1 << (row % 8 * 8 + column % 8))
 }
