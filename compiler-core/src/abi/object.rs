@@ -80,6 +80,10 @@ pub struct Relocation {
 pub enum RelocationKind {
     /// 8 bytes: symbol + addend.
     Absolute64,
+    /// The same in 4 bytes, in code that is not position-independent.
+    Absolute32,
+    /// The same again, where the processor extends the sign.
+    Absolute32Signed,
     /// 4 bytes: symbol + addend - the hole's own address.
     Relative32,
     /// The same for a call, which may go through the procedure linkage table.
@@ -89,9 +93,15 @@ pub enum RelocationKind {
 }
 
 impl RelocationKind {
+    pub fn is_absolute(self) -> bool {
+        matches!(self, Self::Absolute64 | Self::Absolute32 | Self::Absolute32Signed)
+    }
+
     pub fn elf_name(self) -> &'static str {
         match self {
             Self::Absolute64 => "R_X86_64_64",
+            Self::Absolute32 => "R_X86_64_32",
+            Self::Absolute32Signed => "R_X86_64_32S",
             Self::Relative32 => "R_X86_64_PC32",
             Self::Plt32 => "R_X86_64_PLT32",
             Self::Got32 => "R_X86_64_GOTPCREL",

@@ -50,10 +50,12 @@ pub enum Language {
     C,
     /// The IR's own text form.
     Ir,
+    /// x86-64, in AT&T or Intel syntax.
+    Assembly,
 }
 
 impl Language {
-    pub const ALL: &[Language] = &[Language::Toy, Language::C, Language::Ir];
+    pub const ALL: &[Language] = &[Language::Toy, Language::C, Language::Ir, Language::Assembly];
 
     /// Its files' extension, and its name for `-x`.
     pub fn extension(self) -> &'static str {
@@ -61,11 +63,14 @@ impl Language {
             Language::Toy => "toy",
             Language::C => "c",
             Language::Ir => "ir",
+            Language::Assembly => "s",
         }
     }
 
     pub fn from_extension(extension: &str) -> Option<Language> {
-        Language::ALL.iter().copied().find(|it| it.extension().eq_ignore_ascii_case(extension))
+        // `.S` is assembly that needs the C preprocessor, whose lines would pass for comments.
+        let mut all = Language::ALL.iter().copied().filter(|_| extension != "S");
+        all.find(|it| it.extension().eq_ignore_ascii_case(extension))
     }
 }
 
@@ -125,7 +130,9 @@ impl Code {
         match language {
             Language::Toy => true,
             Language::C => false,
-            Language::Ir => imports.any(|it| toy_runtime::SYMBOLS.contains(&&*it.name)),
+            Language::Ir | Language::Assembly => {
+                imports.any(|it| toy_runtime::SYMBOLS.contains(&&*it.name))
+            }
         }
     }
 
@@ -139,10 +146,7 @@ impl Code {
 }
 
 pub fn compile(source: Source, options: &Options) -> Compilation<Code> {
-    Compiler::run(source, options, |compiler| {
-        let assembly = compiler.assembly()?;
-        Some(Code { encoded: x86::encode(&assembly), assembly })
-    })
+    Compiler::run(source, options, Compiler::code)
 }
 
 pub fn compile_bytecode(source: Source, options: &Options) -> Compilation<bytecode::Unit> {
@@ -222,13 +226,17 @@ impl<'a> Compiler<'a> {
                 module.to_string()
             }
             (Stage::Cfg, _) => ir::to_dot(&self.optimized()?),
+            (Stage::Asm, Language::Assembly) => {
+                self.code()?;
+                self.sources.file(self.file).text.to_string()
+            }
             (Stage::Asm, _) => {
                 let assembly = self.assembly()?;
                 AssemblyPrinter::new(&assembly, syntax).text(verbose_asm.then_some(&self.sources))
             }
             (Stage::Listing, _) => {
-                let assembly = self.assembly()?;
-                explain::listing_text(&assembly, &x86::encode(&assembly), syntax)
+                let Code { assembly, encoded } = self.code()?;
+                explain::listing_text(&assembly, &encoded, syntax)
             }
         })
     }
@@ -259,6 +267,12 @@ impl<'a> Compiler<'a> {
         match self.language {
             Language::Toy => toy::compile(&self.sources, self.file, &mut self.diagnostics),
             Language::C => self.run_c(c::compile),
+            Language::Assembly => {
+                let start = self.sources.file(self.file).span_of(0..0);
+                let message = "assembly is machine code already: it has no IR, bytecode or LLVM IR";
+                self.diagnostics.push(Diagnostic::error(start, message));
+                None
+            }
             Language::Ir => ir::parse(
                 self.sources.file(self.file),
                 verify_with_dominance,
@@ -310,6 +324,16 @@ impl<'a> Compiler<'a> {
 
     fn bytecode(&mut self) -> Option<bytecode::Unit> {
         Some(bytecode::generate(&self.optimized()?))
+    }
+
+    fn code(&mut self) -> Option<Code> {
+        if self.language == Language::Assembly {
+            let assembled =
+                x86::assemble(self.sources.file(self.file), None, &mut self.diagnostics);
+            return assembled.map(|(assembly, encoded)| Code { assembly, encoded });
+        }
+        let assembly = self.assembly()?;
+        Some(Code { encoded: x86::encode(&assembly), assembly })
     }
 
     fn assembly(&mut self) -> Option<Assembly> {

@@ -44,6 +44,8 @@ pub struct Cpu {
     /// What the `ymm` registers add.
     pub upper: [u128; 16],
     pub flags: Flags,
+    /// The direction flag: string instructions go from high addresses to low.
+    pub goes_downwards: bool,
     pub rip: u64,
     /// Outermost first. Only observers read it.
     pub frames: Vec<Frame>,
@@ -58,6 +60,7 @@ impl Cpu {
             high: [0; 16],
             upper: [0; 16],
             flags: Flags::exactly(0),
+            goes_downwards: false,
             rip,
             frames: Vec::new(),
             lowest_stack_pointer: stack_pointer,

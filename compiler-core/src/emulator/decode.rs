@@ -10,7 +10,7 @@ use iced_x86::{
 use super::decode_vector::{immediate, needs_alignment, vector_action};
 use super::flags::Condition;
 use super::instruction::{Action, Address, Instruction, Operand, Register, VectorRegister};
-use super::integer::{Binary, Signedness, Unary, Width};
+use super::integer::{self, Binary, Signedness, Unary, Width};
 use crate::runtime::layout::PAGE_SIZE;
 use crate::runtime::library::THREAD_BLOCK;
 
@@ -59,13 +59,17 @@ pub fn translate(raw: &iced_x86::Instruction) -> Instruction {
 pub fn action(raw: &iced_x86::Instruction) -> Option<Action> {
     use Mnemonic::*;
     let condition = Condition::new(raw.condition_code());
+    let repeat = raw.has_rep_prefix() || raw.has_repne_prefix();
     Some(match raw.mnemonic() {
-        Nop | Endbr64 => Action::Nothing,
+        Nop | Endbr64 | Pause | Lfence | Mfence | Sfence | Prefetchnta | Prefetcht0
+        | Prefetcht1 | Prefetcht2 => Action::Nothing,
         Ud2 => Action::Trap,
-        Mov | Movzx => Action::Move,
+        Mov | Movzx | Movnti => Action::Move,
         Movsx | Movsxd | Cbw | Cwde | Cdqe => Action::MoveSignExtended,
         Lea => Action::LoadAddress,
         Xchg => Action::Exchange,
+        Xadd => Action::ExchangeAndAdd,
+        Cmpxchg => Action::CompareAndExchange,
         Cmovo | Cmovno | Cmovb | Cmovae | Cmove | Cmovne | Cmovbe | Cmova | Cmovs | Cmovns
         | Cmovp | Cmovnp | Cmovl | Cmovge | Cmovle | Cmovg => Action::MoveIf(condition),
         Seto | Setno | Setb | Setae | Sete | Setne | Setbe | Seta | Sets | Setns | Setp | Setnp
@@ -83,6 +87,11 @@ pub fn action(raw: &iced_x86::Instruction) -> Option<Action> {
         Sar => Action::Binary(Binary::ShiftRightSigned),
         Rol => Action::Binary(Binary::RotateLeft),
         Ror => Action::Binary(Binary::RotateRight),
+        Rcl | Rcr => Action::RotateThroughCarry { leftwards: raw.mnemonic() == Rcl },
+        // With 16 bits, a count beyond that leaves the result undefined.
+        Shld | Shrd if !raw.op1_register().is_gpr16() => {
+            Action::ShiftDouble { leftwards: raw.mnemonic() == Shld }
+        }
         Cmp => Action::Compare(Binary::Subtract),
         Test => Action::Compare(Binary::And),
         Not => Action::Unary(Unary::Not),
@@ -105,18 +114,35 @@ pub fn action(raw: &iced_x86::Instruction) -> Option<Action> {
         Btc => Action::TestBit(Some(|value, bit| value ^ bit)),
         Bsf => Action::ScanBits(u64::trailing_zeros),
         Bsr => Action::ScanBits(u64::ilog2),
+        Tzcnt => Action::CountBits(integer::trailing_zeros),
+        Lzcnt => Action::CountBits(integer::leading_zeros),
+        Popcnt => Action::CountBits(integer::ones),
+        Clc => Action::ChangeCarry(|_| false),
+        Stc => Action::ChangeCarry(|_| true),
+        Cmc => Action::ChangeCarry(|carry| !carry),
+        Cld | Std => Action::SetDirection { downwards: raw.mnemonic() == Std },
 
         Push if raw.stack_pointer_increment() == -8 => Action::Push,
         Pop if raw.stack_pointer_increment() == 8 => Action::Pop,
         Leave if raw.code() == Code::Leaveq => Action::Leave,
         Jmp if raw.is_jmp_short_or_near() || raw.is_jmp_near_indirect() => Action::Jump,
         _ if raw.is_jcc_short_or_near() => Action::JumpIf(condition),
+        Loop if raw.code() == Code::Loop_rel8_64_RCX => Action::Loop(None),
+        Loope if raw.code() == Code::Loope_rel8_64_RCX => Action::Loop(Some(true)),
+        Loopne if raw.code() == Code::Loopne_rel8_64_RCX => Action::Loop(Some(false)),
+        Jrcxz => Action::JumpIfNoCount,
         Call if raw.is_call_near() || raw.is_call_near_indirect() => Action::Call,
         Ret if raw.code() == Code::Retnq => Action::Return,
-        Movsb | Movsw | Movsd | Movsq | Stosb | Stosw | Stosd | Stosq
+        Movsb | Movsw | Movsd | Movsq | Stosb | Stosw | Stosd | Stosq | Lodsb | Lodsw | Lodsd
+        | Lodsq
             if raw.is_string_instruction() =>
         {
-            Action::StoreString { repeat: raw.has_rep_prefix() || raw.has_repne_prefix() }
+            Action::MoveString { repeat }
+        }
+        Cmpsb | Cmpsw | Cmpsd | Cmpsq | Scasb | Scasw | Scasd | Scasq
+            if raw.is_string_instruction() =>
+        {
+            Action::CompareString { repeat_while_equal: repeat.then(|| raw.has_repe_prefix()) }
         }
         _ => Action::Vector(vector_action(raw)?),
     })
@@ -152,14 +178,14 @@ fn operand(
     index: u32,
     instruction: &mut Instruction,
 ) -> Option<Operand> {
-    let is_string_store = matches!(instruction.action, Action::StoreString { .. });
+    let is_string = instruction.action.is_string();
     let through = |base| Address { base, index: Register::ZERO, scale: 1, displacement: 0 };
     let address = match raw.op_kind(index) {
         OpKind::Register => return register_operand(raw.op_register(index)),
         OpKind::NearBranch64 => return Some(Operand::Immediate(raw.near_branch64())),
         OpKind::Memory => address(raw, instruction)?,
-        OpKind::MemoryESRDI if is_string_store => through(Register::RDI),
-        OpKind::MemorySegRSI if is_string_store => through(Register::RSI),
+        OpKind::MemoryESRDI if is_string => through(Register::RDI),
+        OpKind::MemorySegRSI if is_string => through(Register::RSI),
         _ => return raw.try_immediate(index).ok().map(Operand::Immediate),
     };
     // Only a plain operand at a fixed place, such as the canary, may use a segment.
@@ -181,7 +207,8 @@ fn operand(
 
 fn is_thread_field(raw: &iced_x86::Instruction, instruction: &Instruction) -> bool {
     let is_fixed = [raw.memory_base(), raw.memory_index()] == [iced_x86::Register::None; 2];
-    let is_plain = !matches!(instruction.action, Action::LoadAddress | Action::StoreString { .. });
+    let is_plain =
+        !matches!(instruction.action, Action::LoadAddress) && !instruction.action.is_string();
     is_fixed && is_plain && raw.memory_displacement64() < PAGE_SIZE
 }
 

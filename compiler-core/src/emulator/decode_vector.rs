@@ -15,13 +15,18 @@ const HIGH: bool = true;
 pub fn vector_action(raw: &Instruction) -> Option<VectorAction> {
     use Mnemonic::*;
     use Precision::{Double, Single};
+    let is_store = raw.op0_kind() == OpKind::Memory;
     Some(match raw.mnemonic() {
         Movaps | Vmovaps | Movapd | Vmovapd | Movdqa | Vmovdqa | Movups | Vmovups | Movupd
-        | Vmovupd | Movdqu | Vmovdqu => MoveVector,
+        | Vmovupd | Movdqu | Vmovdqu | Movntps | Movntpd | Movntdq => MoveVector,
         Movd | Vmovd => MoveLow(Width::Dword),
         Movq | Vmovq => MoveLow(Width::Qword),
         Movss | Vmovss => MoveScalar(Single),
         Movsd | Vmovsd => MoveScalar(Double),
+        Movlps | Vmovlps | Movlpd | Vmovlpd if is_store => MoveLow(Width::Qword),
+        Movlps | Vmovlps | Movlpd | Vmovlpd => Halves(|left, right, _| left >> 64 << 64 | right),
+        Movhps | Vmovhps | Movhpd | Vmovhpd if is_store => Halves(|_, right, _| right >> 64),
+        Movhps | Vmovhps | Movhpd | Vmovhpd => Halves(interleave::<u64, LOW>),
         Vzeroupper => ClearUpperHalves,
 
         Addss | Vaddss => Scalar(Arithmetic::Add, Single),
@@ -71,6 +76,19 @@ fn packed_action(raw: &Instruction) -> Option<VectorAction> {
         Psubw | Vpsubw => Halves(subtract::<u16>),
         Psubd | Vpsubd => Halves(subtract::<u32>),
         Psubq | Vpsubq => Halves(subtract::<u64>),
+        Paddsb | Vpaddsb => Halves(add_saturating::<i8>),
+        Paddsw | Vpaddsw => Halves(add_saturating::<i16>),
+        Paddusb | Vpaddusb => Halves(add_saturating::<u8>),
+        Paddusw | Vpaddusw => Halves(add_saturating::<u16>),
+        Psubsb | Vpsubsb => Halves(subtract_saturating::<i8>),
+        Psubsw | Vpsubsw => Halves(subtract_saturating::<i16>),
+        Psubusb | Vpsubusb => Halves(subtract_saturating::<u8>),
+        Psubusw | Vpsubusw => Halves(subtract_saturating::<u16>),
+        Pavgb | Vpavgb => Halves(average::<u8>),
+        Pavgw | Vpavgw => Halves(average::<u16>),
+        Psadbw | Vpsadbw => Halves(sum_of_differences),
+        Pmulhw | Vpmulhw => Halves(multiply_high::<i16>),
+        Pmulhuw | Vpmulhuw => Halves(multiply_high::<u16>),
         Pmullw | Vpmullw => Halves(multiply::<u16>),
         Pmulld | Vpmulld => Halves(multiply::<u32>),
         Pminsb | Vpminsb => Halves(minimum::<i8>),
@@ -124,8 +142,10 @@ fn packed_action(raw: &Instruction) -> Option<VectorAction> {
         Cmppd | Vcmppd => Halves(float_compare::<u64>),
         Cvtdq2ps | Vcvtdq2ps => Across(integers_to_floats::<u32>),
         Cvtdq2pd | Vcvtdq2pd => Across(integers_to_floats::<u64>),
-        Cvttps2dq | Vcvttps2dq => Across(truncate_floats::<u32>),
-        Cvttpd2dq | Vcvttpd2dq => Across(truncate_floats::<u64>),
+        Cvttps2dq | Vcvttps2dq => Across(floats_to_integers::<u32, true>),
+        Cvttpd2dq | Vcvttpd2dq => Across(floats_to_integers::<u64, true>),
+        Cvtps2dq | Vcvtps2dq => Across(floats_to_integers::<u32, false>),
+        Cvtpd2dq | Vcvtpd2dq => Across(floats_to_integers::<u64, false>),
         Cvtps2pd | Vcvtps2pd => Across(convert_floats::<u32, u64>),
         Cvtpd2ps | Vcvtpd2ps => Across(convert_floats::<u64, u32>),
 
@@ -151,7 +171,9 @@ fn packed_action(raw: &Instruction) -> Option<VectorAction> {
         Vpermq | Vpermpd => Across(permute),
         Pextrw | Vpextrw => Halves(extract_word),
         Pinsrw | Vpinsrw => Halves(insert_word),
-        Pmovmskb | Vpmovmskb => Across(sign_bits),
+        Pmovmskb | Vpmovmskb => Across(sign_bits::<i8>),
+        Movmskps | Vmovmskps => Across(sign_bits::<i32>),
+        Movmskpd | Vmovmskpd => Across(sign_bits::<i64>),
         Vextracti128 | Vextractf128 => Across(extract_half),
         Vinserti128 | Vinsertf128 => Across(insert_half),
         Vpbroadcastb => Across(broadcast::<u8>),

@@ -57,6 +57,14 @@ impl Execution<'_> {
                 self.write(target, second)?;
                 self.write(source, first)?;
             }
+            Action::ExchangeAndAdd => {
+                let (old, sum) = (self.read(target)?, self.calculate(Binary::Add, target, source)?);
+                self.write(target, sum)?;
+                if source != target {
+                    self.write(source, old)?;
+                }
+            }
+            Action::CompareAndExchange => self.compare_and_exchange(target, source)?,
             Action::Unary(operation) => {
                 let value = self.read(target)?;
                 let result = operation.apply(&mut self.cpu.flags, width, value);
@@ -91,7 +99,42 @@ impl Execution<'_> {
                     self.write(target, find(value).into())?;
                 }
             }
-            Action::StoreString { repeat } => self.store_string(repeat, target, source)?,
+            Action::CountBits(count) => {
+                let (count, flags) = count(width, self.read(source)?);
+                self.cpu.flags = Flags::exactly(flags);
+                self.write(target, count.into())?;
+            }
+            Action::ShiftDouble { leftwards } => {
+                let (values, count) = ((self.read(target)?, self.read(source)?), self.read(third)?);
+                let result =
+                    integer::shift_double(leftwards, &mut self.cpu.flags, width, values, count);
+                self.write(target, result)?;
+            }
+            Action::RotateThroughCarry { leftwards } => {
+                let (value, count) = (self.read(target)?, self.read(source)?);
+                let result = integer::rotate_through_carry(
+                    leftwards,
+                    &mut self.cpu.flags,
+                    width,
+                    value,
+                    count,
+                );
+                self.write(target, result)?;
+            }
+            Action::ChangeCarry(change) => {
+                let carry = change(self.cpu.flags.carry());
+                self.cpu.flags.force(CARRY, flag_if(carry, CARRY));
+            }
+            Action::SetDirection { downwards } => self.cpu.goes_downwards = downwards,
+            Action::MoveString { repeat } => self.string_rounds(repeat, |execution| {
+                execution.write(target, execution.read(source)?).map(|()| true)
+            })?,
+            Action::CompareString { repeat_while_equal } => {
+                self.string_rounds(repeat_while_equal.is_some(), |execution| {
+                    let difference = execution.calculate(Binary::Subtract, target, source)?;
+                    Ok(Some(width.truncate(difference) == 0) == repeat_while_equal)
+                })?
+            }
 
             Action::Push => self.cpu.push(self.memory, self.read(target)?)?,
             Action::Pop => {
@@ -101,6 +144,15 @@ impl Execution<'_> {
             Action::Leave => self.cpu.leave(self.memory)?,
             Action::JumpIf(condition) if !self.cpu.flags.satisfy(&condition) => {}
             Action::Jump | Action::JumpIf(_) => return self.read(target),
+            Action::Loop(wanted_zero) => {
+                self.cpu[Register::RCX] = self.cpu[Register::RCX].wrapping_sub(1);
+                let zero = self.cpu.flags.status().zero;
+                if self.cpu[Register::RCX] != 0 && wanted_zero.is_none_or(|wanted| wanted == zero) {
+                    return self.read(target);
+                }
+            }
+            Action::JumpIfNoCount if self.cpu[Register::RCX] != 0 => {}
+            Action::JumpIfNoCount => return self.read(target),
             Action::Call => {
                 let callee = self.read(target)?;
                 self.cpu.push_return_address(self.memory, next)?;
@@ -151,16 +203,42 @@ impl Execution<'_> {
         change.map_or(Ok(()), |change| execution.write(target, change(value, bit)))
     }
 
-    /// Goes upwards, since no supported instruction sets the direction flag.
-    fn store_string(&mut self, repeat: bool, target: Operand, source: Operand) -> Result<()> {
-        let rounds = if repeat { self.cpu[Register::RCX] } else { 1 };
-        for _ in 0..rounds {
-            self.write(target, self.read(source)?)?;
-            self.cpu[Register::RDI] += target.width().bytes();
-            if let Operand::Memory(_, width) = source {
-                self.cpu[Register::RSI] += width.bytes();
+    fn compare_and_exchange(&mut self, target: Operand, source: Operand) -> Result<()> {
+        let (expected, found) =
+            (Operand::Register(Register::RAX, target.width()), self.read(target)?);
+        self.calculate(Binary::Subtract, expected, target)?;
+        if self.read(expected)? == found {
+            return self.write(target, self.read(source)?);
+        }
+        // Memory is written either way, so it faults either way.
+        if let Operand::Memory(..) = target {
+            self.write(target, found)?;
+        }
+        self.write(expected, found)
+    }
+
+    /// Does a string instruction's work once, or up to `rcx` times while it says to go on.
+    fn string_rounds(
+        &mut self,
+        repeat: bool,
+        round: impl Fn(&mut Self) -> Result<bool>,
+    ) -> Result<()> {
+        for _ in 0..if repeat { self.cpu[Register::RCX] } else { 1 } {
+            let goes_on = round(self)?;
+            for operand in self.instruction.operands {
+                if let Operand::Memory(Address { base, .. }, width) = operand {
+                    let step = if self.cpu.goes_downwards {
+                        width.bytes().wrapping_neg()
+                    } else {
+                        width.bytes()
+                    };
+                    self.cpu[base] = self.cpu[base].wrapping_add(step);
+                }
             }
             self.cpu[Register::RCX] -= u64::from(repeat);
+            if !goes_on {
+                break;
+            }
         }
         Ok(())
     }

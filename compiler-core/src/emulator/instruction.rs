@@ -34,6 +34,10 @@ pub enum Action {
     SetIf(Condition),
     LoadAddress,
     Exchange,
+    /// `xadd`
+    ExchangeAndAdd,
+    /// `cmpxchg`
+    CompareAndExchange,
     Unary(Unary),
     Binary(Binary),
     /// Sets the flags as the operation does, and drops its result.
@@ -48,21 +52,50 @@ pub enum Action {
     TestBit(Option<fn(u64, u64) -> u64>),
     /// Finds a bit in a value that is not zero.
     ScanBits(fn(u64) -> u32),
+    /// Counts bits of a value of the width, and gives the flags too.
+    CountBits(fn(Width, u64) -> (u32, u8)),
+    /// `shld` and `shrd`.
+    ShiftDouble {
+        leftwards: bool,
+    },
+    /// `rcl` and `rcr`.
+    RotateThroughCarry {
+        leftwards: bool,
+    },
+    /// Replaces the carry flag by a function of it.
+    ChangeCarry(fn(bool) -> bool),
+    SetDirection {
+        downwards: bool,
+    },
     Push,
     Pop,
     Leave,
     Jump,
     JumpIf(Condition),
+    /// Counts `rcx` down, and jumps unless it is then zero or the zero flag is not as given.
+    Loop(Option<bool>),
+    /// `jrcxz`
+    JumpIfNoCount,
     Call,
     Return,
-    /// `movs` and `stos`.
-    StoreString {
+    /// `movs`, `stos` and `lods`.
+    MoveString {
         repeat: bool,
+    },
+    /// `cmps` and `scas`.
+    CompareString {
+        repeat_while_equal: Option<bool>,
     },
 
     Vector(VectorAction),
     Trap,
     Unknown,
+}
+
+impl Action {
+    pub fn is_string(self) -> bool {
+        matches!(self, Action::MoveString { .. } | Action::CompareString { .. })
+    }
 }
 
 /// Its operands are a target, a left one and a right one. A scalar result takes the rest of its

@@ -3,7 +3,7 @@
 //! The functions take the operation and the width as values and are always inlined, so that each
 //! arm of the fast loop gets a copy with both folded away.
 
-use super::flags::{ADJUST, CARRY, Flags, OVERFLOW, Origin, flag_if};
+use super::flags::{ADJUST, CARRY, Flags, OVERFLOW, Origin, ZERO, flag_if};
 use crate::runtime::{BadAccess, FaultKind, Memory};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,6 +38,12 @@ impl Width {
     #[inline(always)]
     pub fn sign_extend(self, value: u64) -> i64 {
         (value << (64 - self.bits())) as i64 >> (64 - self.bits())
+    }
+
+    /// The bits of a count that shifts and rotations heed.
+    #[inline(always)]
+    fn shift_count(self, count: u64) -> u64 {
+        count & if self == Self::Qword { 63 } else { 31 }
     }
 
     #[inline(always)]
@@ -82,7 +88,7 @@ impl Binary {
     /// The result's bits above `width` are arbitrary, and those of the operands are ignored.
     #[inline(always)]
     pub fn apply(self, flags: &mut Flags, width: Width, left: u64, right: u64) -> u64 {
-        let count = right & if width == Width::Qword { 63 } else { 31 };
+        let count = width.shift_count(right);
         let logical = |result| (result, Flags::of_result(width, result));
         let after = |origin, right| Flags::after(origin, width, left, right);
         let result;
@@ -138,6 +144,70 @@ fn rotate(leftwards: bool, flags: &mut Flags, width: Width, value: u64, count: u
     let (carry, other) = if leftwards { (bit(0), bit(0)) } else { (top, bit(width.bits() - 2)) };
     flags.force(CARRY | OVERFLOW, flag_if(carry, CARRY) | flag_if(top != other, OVERFLOW));
     result
+}
+
+/// The carry flag takes part as one more bit, above the others.
+pub fn rotate_through_carry(
+    leftwards: bool,
+    flags: &mut Flags,
+    width: Width,
+    value: u64,
+    count: u64,
+) -> u64 {
+    let bits = width.bits() + 1;
+    let count = width.shift_count(count) as u32 % bits;
+    if count == 0 {
+        return value;
+    }
+    let count = if leftwards { count } else { bits - count };
+    let ring = u128::from(flags.carry()) << width.bits() | u128::from(value);
+    let rotated = ring << count | ring >> (bits - count);
+    let sign_changed = width.sign_extend(value ^ rotated as u64) < 0;
+    let carry = rotated >> width.bits() & 1 != 0;
+    flags.force(CARRY | OVERFLOW, flag_if(carry, CARRY) | flag_if(sign_changed, OVERFLOW));
+    rotated as u64
+}
+
+/// Shifts the first value, and brings in bits of the second.
+pub fn shift_double(
+    leftwards: bool,
+    flags: &mut Flags,
+    width: Width,
+    (value, filler): (u64, u64),
+    count: u64,
+) -> u64 {
+    let count = width.shift_count(count) as u32;
+    if count == 0 {
+        return value;
+    }
+    let rest = width.bits() - count;
+    let (result, last_out) = match leftwards {
+        true => (value << count | filler >> rest, value >> rest),
+        false => (value >> count | filler << rest, value >> (count - 1)),
+    };
+    *flags = Flags::of_result(width, result);
+    let sign_changed = width.sign_extend(value ^ result) < 0;
+    flags.force(
+        CARRY | OVERFLOW,
+        flag_if(last_out & 1 != 0, CARRY) | flag_if(sign_changed, OVERFLOW),
+    );
+    result
+}
+
+pub fn trailing_zeros(width: Width, value: u64) -> (u32, u8) {
+    count_of_zeros(value.trailing_zeros().min(width.bits()), value)
+}
+
+pub fn leading_zeros(width: Width, value: u64) -> (u32, u8) {
+    count_of_zeros(value.leading_zeros() - (64 - width.bits()), value)
+}
+
+fn count_of_zeros(count: u32, value: u64) -> (u32, u8) {
+    (count, flag_if(value == 0, CARRY) | flag_if(count == 0, ZERO))
+}
+
+pub fn ones(_: Width, value: u64) -> (u32, u8) {
+    (value.count_ones(), flag_if(value == 0, ZERO))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -181,8 +181,8 @@ impl Machine {
             let (address, executed) = (instruction.address, self.state.executed);
             self.state.diversion.get_or_insert(Diversion { address, executed, slot: top });
         }
-        if matches!(instruction.action, Action::StoreString { repeat: true }) {
-            self.state.string_rounds += rounds;
+        if instruction.action.is_string() {
+            self.state.string_rounds += rounds - cpu[Register::RCX];
         }
         // A wild jump is blamed on the instruction that made it, which has a source line.
         let image = &self.process.image;

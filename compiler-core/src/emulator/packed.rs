@@ -89,10 +89,24 @@ lanewise! {
     add => i128::wrapping_add,
     subtract => i128::wrapping_sub,
     multiply => i128::wrapping_mul,
+    multiply_high => |left, right| (left * right) >> Type::BITS,
+    add_saturating => |left, right| saturate::<Type>(left + right),
+    subtract_saturating => |left, right| saturate::<Type>(left - right),
+    average => |left, right| (left + right + 1) / 2,
     minimum => i128::min,
     maximum => i128::max,
     equal => |left, right| -i128::from(left == right),
     greater => |left, right| -i128::from(left > right),
+}
+
+fn saturate<Type: Lane>(value: i128) -> i128 {
+    value.clamp(Type::RANGE.0.into(), Type::RANGE.1.into())
+}
+
+/// `psadbw`
+pub fn sum_of_differences(left: u128, right: u128, _: u8) -> u128 {
+    let difference = |index| (lane::<u8>(left, index) - lane::<u8>(right, index)).abs();
+    build::<u64>(|index| (8 * index..8 * index + 8).map(difference).sum())
 }
 
 /// `pmuludq`
@@ -136,9 +150,7 @@ pub fn interleave<Type: Lane, const HIGH: bool>(left: u128, right: u128, _: u8) 
 
 /// Narrows the lanes of both operands, holding each at the end of the new range.
 pub fn pack<From: Lane, To: Lane>(left: u128, right: u128, _: u8) -> u128 {
-    build::<To>(|index| {
-        wide_lane::<From>([left, right], index).clamp(To::RANGE.0.into(), To::RANGE.1.into())
-    })
+    build::<To>(|index| saturate::<To>(wide_lane::<From>([left, right], index)))
 }
 
 /// Two bits of an immediate choose among four lanes.
@@ -202,9 +214,14 @@ pub fn insert_word(vector: u128, value: u128, place: u8) -> u128 {
     })
 }
 
-/// `pmovmskb`
-pub fn sign_bits(_: Wide, value: Wide, _: u8) -> Wide {
-    [(0..32).map(|index| u128::from(wide_lane::<i8>(value, index) < 0) << index).sum(), 0]
+/// `pmovmskb`, `movmskps` and `movmskpd`
+pub fn sign_bits<Type: Lane>(_: Wide, value: Wide, _: u8) -> Wide {
+    [
+        (0..2 * Type::COUNT)
+            .map(|index| u128::from(wide_lane::<Type>(value, index) < 0) << index)
+            .sum(),
+        0,
+    ]
 }
 
 /// Lanes of floats are `u32`, and lanes of doubles `u64`.
@@ -251,9 +268,10 @@ pub fn integers_to_floats<To: Lane>(_: Wide, value: Wide, _: u8) -> Wide {
     convert::<i32, To>(value, |integer| precision::<To>().round_integer(integer as i64))
 }
 
-pub fn truncate_floats<From: Lane>(_: Wide, value: Wide, _: u8) -> Wide {
+pub fn floats_to_integers<From: Lane, const TRUNCATES: bool>(_: Wide, value: Wide, _: u8) -> Wide {
+    let rounding = if TRUNCATES { Rounding::TowardsZero } else { Rounding::ToNearest };
     convert::<From, u32>(value, |bits| {
-        precision::<From>().to_integer(Rounding::TowardsZero, Width::Dword, bits as u64)
+        precision::<From>().to_integer(rounding, Width::Dword, bits as u64)
     })
 }
 

@@ -171,7 +171,12 @@ pub fn specialize(instruction: &Instruction, code: &Code) -> Operation {
         Action::Jump | Action::JumpIf(_) | Action::Call | Action::Return => {
             return branch(instruction, code).unwrap_or(Operation::Unusual);
         }
-        Action::StoreString { .. } | Action::Trap | Action::Unknown => return Operation::Unusual,
+        Action::MoveString { .. }
+        | Action::CompareString { .. }
+        | Action::Loop(_)
+        | Action::JumpIfNoCount
+        | Action::Trap
+        | Action::Unknown => return Operation::Unusual,
         _ if !is_plain => None,
         _ if matches!(instruction.operands[0], Operand::Register(Register::RSP, _)) => {
             stack_pointer_change(instruction)

@@ -155,13 +155,15 @@ impl<'objects> Linker<'objects> {
                 let target = target.wrapping_add_signed(relocation.addend);
                 let offset = relocation.offset;
                 let hole = self.image.address_of(Location { object: index, section, offset });
-                if relocation.kind == RelocationKind::Absolute64 {
-                    self.fill(hole, &target.to_le_bytes());
-                } else {
-                    let distance = i32::try_from(target.wrapping_sub(hole) as i64)
-                        .map_err(|_| LinkError::OutOfRange(symbol.name.clone()))?;
-                    self.fill(hole, &distance.to_le_bytes());
-                }
+                let value =
+                    target.wrapping_sub(if relocation.kind.is_absolute() { 0 } else { hole });
+                let size = match relocation.kind {
+                    RelocationKind::Absolute64 => 8,
+                    RelocationKind::Absolute32 if u32::try_from(value).is_ok() => 4,
+                    _ if i32::try_from(value as i64).is_ok() => 4,
+                    _ => return Err(LinkError::OutOfRange(symbol.name.clone())),
+                };
+                self.fill(hole, &value.to_le_bytes()[..size]);
             }
         }
         Ok(())

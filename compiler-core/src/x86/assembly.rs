@@ -7,6 +7,7 @@ use std::sync::Arc;
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
+use super::assemble::Written;
 use super::frame::Frame;
 use crate::abi::object::RelocationKind;
 use crate::ir::{
@@ -21,6 +22,8 @@ pub struct Assembly {
     pub functions: Vec<FunctionCode>,
     pub data: Vec<Data>,
     pub declarations: Declarations,
+    /// Only where it was assembled. Then `data` is empty, and functions have only instructions.
+    pub written: Option<Written>,
     constants: FxHashMap<Vec<u8>, Symbol>,
 }
 
@@ -53,6 +56,8 @@ pub struct Instruction {
     /// Its branch target or `rip`-relative address, if it has one, is given by `reference`.
     pub code: iced_x86::Instruction,
     pub reference: Option<Reference>,
+    /// Its immediate, if that is an address. Only assembled code has such, or absolute references.
+    pub address_immediate: Option<Reference>,
     pub origin: Origin,
     pub region: Region,
     /// The source variables in the first two operands, destination first.
@@ -100,7 +105,7 @@ pub enum Cfi {
 impl Assembly {
     pub(super) fn new(symbols: Symbols, data: Vec<Data>) -> Self {
         let (functions, declarations, constants) = Default::default();
-        Assembly { symbols, functions, data, declarations, constants }
+        Assembly { symbols, functions, data, declarations, written: None, constants }
     }
 
     /// Read-only bytes, aligned to their size, shared by all that need them.

@@ -34,7 +34,9 @@ pub fn write_elf(assembly: &Assembly, encoded: &Encoded) -> Vec<u8> {
             );
         }
     }
-    add_unwind_tables(&mut file, sections[SectionKind::Text as usize], assembly, encoded);
+    if assembly.written.is_none() {
+        add_unwind_tables(&mut file, sections[SectionKind::Text as usize], assembly, encoded);
+    }
     // Without this note the linker would make the stack executable.
     file.add_section(Vec::new(), b".note.GNU-stack".to_vec(), object::SectionKind::Other);
     file.write().expect("the object is well formed")
@@ -104,6 +106,8 @@ fn relocate(
 ) {
     let r_type = match kind {
         RelocationKind::Absolute64 => elf::R_X86_64_64,
+        RelocationKind::Absolute32 => elf::R_X86_64_32,
+        RelocationKind::Absolute32Signed => elf::R_X86_64_32S,
         RelocationKind::Relative32 => elf::R_X86_64_PC32,
         RelocationKind::Plt32 => elf::R_X86_64_PLT32,
         RelocationKind::Got32 => elf::R_X86_64_GOTPCREL,

@@ -103,7 +103,14 @@ pub fn instruction(inst: &MachineInst, machine: &MachineFunction, function: u32)
         (variable.kind != VariableKind::Synthetic).then(|| variable.name.clone())
     });
     let code = build(inst).unwrap_or_else(|error| unreachable!("{error} in {inst:?}"));
-    Instruction { code, reference, origin: inst.origin, region: inst.region, names }
+    Instruction {
+        code,
+        reference,
+        address_immediate: None,
+        origin: inst.origin,
+        region: inst.region,
+        names,
+    }
 }
 
 fn build(inst: &MachineInst) -> Result<iced_x86::Instruction, IcedError> {

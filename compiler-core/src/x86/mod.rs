@@ -3,9 +3,10 @@
 //! Each function goes through `select` (machine instructions on virtual registers), `allocate`
 //! (real registers and stack slots), `frame` (prologue and epilogues), `peephole`, and `lower`
 //! (the final list). That one list, an [`Assembly`], is what `print` writes as text and `encode`
-//! turns into bytes.
+//! turns into bytes. `assemble` goes the other way, from text to that list and its bytes.
 
 mod allocate;
+mod assemble;
 mod assembly;
 mod elf;
 mod encode;
@@ -23,6 +24,7 @@ mod registers;
 mod select;
 mod snapshot;
 
+pub use assemble::{Written, assemble, is_listing};
 pub use assembly::{Assembly, Cfi, FunctionCode, Instruction, Label, Line, Reference, Region};
 pub use elf::write_elf;
 pub use encode::{Encoded, encode};

@@ -1,6 +1,6 @@
 //! The integration tests, in one binary so that they cost one link.
 
-mod assembler;
+mod assembly;
 mod c;
 mod c_library;
 mod calls;

@@ -4,6 +4,7 @@ import { HighlightStyle, indentUnit, StreamLanguage } from "@codemirror/language
 import { c, clike } from "@codemirror/legacy-modes/mode/clike";
 import type { Extension } from "@codemirror/state";
 import { tags } from "@lezer/highlight";
+import { assembly } from "../assembly/highlighting";
 import type { Language } from "../core/types/Language";
 
 const words = (list: string) => Object.fromEntries(list.split(" ").map((word) => [word, true]));
@@ -30,6 +31,7 @@ const ir = clike({
 export const LANGUAGES: Record<Language, { title: string; support: Extension }> = {
   toy: { title: "Toy", support: [StreamLanguage.define(toy), indentUnit.of("  ")] },
   c: { title: "C", support: [StreamLanguage.define(c), indentUnit.of("    ")] },
+  assembly: { title: "Assembly", support: [StreamLanguage.define(assembly), indentUnit.of("    ")] },
   ir: { title: "IR", support: [StreamLanguage.define(ir), indentUnit.of("    ")] },
 };
 

@@ -265,6 +265,8 @@ impl Compile {
 
 pub fn language(name: &str) -> std::result::Result<Language, String> {
     let known: Vec<&str> = Language::ALL.iter().map(|language| language.extension()).collect();
+    // gcc's name for it.
+    let name = if name == "assembler" { Language::Assembly.extension() } else { name };
     Language::from_extension(name).ok_or(format!("the languages are: {}", known.join(", ")))
 }
 

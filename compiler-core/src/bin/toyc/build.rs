@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use toyc::abi::toy_runtime;
-use toyc::driver::{self, Options, Stage};
+use toyc::driver::{self, Language, Options, Stage};
 
 use crate::arguments::{Build, Opt};
+use crate::assembly::assemble;
 use crate::error::{Error, Result, fail};
 use crate::files::{self, SourceFile};
 use crate::gcc::Linker;
@@ -71,6 +72,9 @@ fn translate(
             let mut compilation = driver::emit(file.source(), stage, options);
             (files::report(&mut compilation)?.into(), compilation.headers())
         }
+        None if file.language == Language::Assembly => {
+            (assemble(file, options)?.object, Vec::new())
+        }
         None => {
             let mut compilation = driver::compile(file.source(), options);
             (files::report(&mut compilation)?.elf(), compilation.headers())
@@ -87,22 +91,32 @@ fn link(build: &Build, options: &Options) -> Result<()> {
     let linker = Linker::new()?;
     let mut inputs: Vec<PathBuf> = Vec::new();
     let (mut has_toy, mut has_foreign) = (false, false);
+    let mut flags = build.compile.linker_flags();
     for path in &build.files {
         if is_for_linker(path) {
             has_foreign = true;
             inputs.push(std::path::absolute(path)?);
+            continue;
+        }
+        // As a file for the linker does, a `.s` file keeps its language whatever `-x` says.
+        let own_language = files::language_of(path).filter(|&it| it == Language::Assembly);
+        let file = SourceFile::read(path, own_language.or(build.compile.language))?;
+        let object = if file.language == Language::Assembly {
+            let assembled = assemble(&file, options)?;
+            has_foreign = true;
+            flags.extend(assembled.linker_flag);
+            assembled.object
         } else {
-            let file = SourceFile::read(path, build.compile.language)?;
             let mut compilation = driver::compile(file.source(), options);
             let (code, headers) = (files::report(&mut compilation)?, compilation.headers());
             has_toy |= code.needs_toy_runtime(file.language);
             files::refuse_to_overwrite(&output, &headers)?;
             build.dependencies.write(path, &headers, &output)?;
-            let name = path.with_extension("o");
-            inputs.push(linker.add_file(name.file_name().unwrap_or_default(), &code.elf())?);
-        }
+            code.elf()
+        };
+        let name = path.with_extension("o");
+        inputs.push(linker.add_file(name.file_name().unwrap_or_default(), &object)?);
     }
-    let flags = build.compile.linker_flags();
     let mut result = linker.link(&inputs, has_toy, &flags, &output)?;
     // An object does not say what language it came from, but a Toy program's misses the runtime.
     let complaint = String::from_utf8_lossy(&result.stderr);
@@ -118,6 +132,5 @@ fn link(build: &Build, options: &Options) -> Result<()> {
 }
 
 fn is_for_linker(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| ["o", "a", "so", "s"].iter().any(|&it| extension == it))
+    path.extension().is_some_and(|extension| ["o", "a", "so"].iter().any(|&it| extension == it))
 }

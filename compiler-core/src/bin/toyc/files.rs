@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use toyc::driver::{Compilation, Language, Source};
 use toyc::explain::remarks_text;
@@ -13,6 +13,8 @@ use crate::error::{Error, Result, fail};
 pub struct SourceFile {
     name: String,
     text: String,
+    /// None for stdin.
+    pub path: Option<PathBuf>,
     pub language: Language,
 }
 
@@ -29,7 +31,12 @@ impl SourceFile {
             ));
         };
         let text = read_text(path).or_else(|error| fail(format!("cannot read {name}: {error}")))?;
-        Ok(SourceFile { name, text, language })
+        Ok(SourceFile {
+            name,
+            text,
+            path: (!is_standard_stream(path)).then(|| path.into()),
+            language,
+        })
     }
 
     pub fn source(&self) -> Source<'_> {

@@ -66,6 +66,19 @@ impl Linker {
         run(gcc.arg("-o").arg(std::path::absolute(output)?))
     }
 
+    /// The object that GNU as makes, if it accepts the file, and its messages.
+    pub fn assemble(
+        &self,
+        path: &Path,
+        include_folders: &[String],
+    ) -> Result<(Option<Vec<u8>>, Vec<u8>)> {
+        let object = self.new_path("assembled.o")?;
+        let mut gcc = Command::new("gcc");
+        gcc.args(include_folders.iter().map(|folder| format!("-I{folder}")));
+        let result = run(gcc.args(["-c", "-x", "assembler"]).arg(path).arg("-o").arg(&object))?;
+        Ok((result.status.success().then(|| fs::read(&object)).transpose()?, result.stderr))
+    }
+
     fn toy_runtime(&self) -> Result<PathBuf> {
         let mut known = self.toy_runtime.lock()?;
         if let Some(object) = &*known {

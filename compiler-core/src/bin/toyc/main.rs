@@ -1,6 +1,7 @@
 //! The `toyc` command: arguments, files and gcc. All else is in the library.
 
 mod arguments;
+mod assembly;
 mod build;
 mod clang;
 mod dependencies;

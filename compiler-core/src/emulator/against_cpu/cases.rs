@@ -9,7 +9,7 @@ use fastrand::Rng;
 use iced_x86::{Decoder, DecoderOptions, FlowControl, InstructionInfoFactory, Mnemonic, OpKind};
 use iced_x86::{Register, RflagsBits, UsedMemory};
 
-use super::{CODE_ADDRESS, DATA_ADDRESS, DATA_SIZE, FLAGS, State};
+use super::{CODE_ADDRESS, DATA_ADDRESS, DATA_SIZE, DIRECTION, FLAGS, State};
 use crate::emulator::decode::{read_instruction, translate};
 use crate::emulator::instruction::Action;
 
@@ -30,7 +30,13 @@ impl Encoding {
         // A byte or a word can be shifted by more than its width, which leaves the carry undefined.
         let is_shift = matches!(self.raw.mnemonic(), Mnemonic::Shl | Mnemonic::Sal | Mnemonic::Shr);
         let size = self.raw.op0_register().size().max(self.raw.memory_size().size());
-        self.raw.rflags_undefined() | if is_shift && size < 4 { RflagsBits::CF } else { 0 }
+        // A rotation through the carry by a whole turn leaves overflow undefined, as others do.
+        let is_through_carry = matches!(self.raw.mnemonic(), Mnemonic::Rcl | Mnemonic::Rcr);
+        let overflow =
+            if is_through_carry && self.raw.immediate8() != 1 { RflagsBits::OF } else { 0 };
+        self.raw.rflags_undefined()
+            | overflow
+            | if is_shift && size < 4 { RflagsBits::CF } else { 0 }
     }
 }
 
@@ -75,11 +81,15 @@ pub fn encodings(random: &mut Rng) -> Vec<Encoding> {
 }
 
 /// AMD and Intel disagree on what an operand-size prefix does to a branch, and natively `fs` is
-/// somewhere else.
+/// somewhere else. They also disagree on `rep` before `loop`, and on REX before `pause`.
 fn is_portable(bytes: &[u8]) -> bool {
     let [amd, intel] = [DecoderOptions::AMD, DecoderOptions::NONE]
         .map(|options| Decoder::new(64, bytes, options).decode());
-    amd.code() == intel.code() && intel.segment_prefix() != Register::FS
+    let is_odd = match intel.mnemonic() {
+        Mnemonic::Pause => intel.len() > 2,
+        _ => intel.is_loopcc() && (intel.has_rep_prefix() || intel.has_repne_prefix()),
+    };
+    !is_odd && amd.code() == intel.code() && intel.segment_prefix() != Register::FS
 }
 
 /// Points fixed addresses at the data and jumps at the `int3` nearby, and makes immediates edgy.
@@ -122,7 +132,8 @@ pub fn random_state(encoding: &Encoding, random: &mut Rng) -> Option<State> {
     let mut word = |_| if random.u8(0..5) == 0 { common } else { random_word(random) };
     let (general, vectors) = (std::array::from_fn(&mut word), std::array::from_fn(&mut word));
     let data = std::array::from_fn(&mut word);
-    let rflags = FLAGS.iter().filter(|_| random.bool()).map(|flag| flag.1).sum();
+    let rflags = FLAGS.iter().filter(|_| random.bool()).map(|flag| flag.1).sum::<u64>();
+    let rflags = rflags | if random.bool() { DIRECTION } else { 0 };
     let mut state = State { signal: 0, rip: CODE_ADDRESS, rflags, general, vectors, data };
 
     let slot = |register: Register| register.is_gpr().then(|| register.full_register().number());
@@ -133,8 +144,15 @@ pub fn random_state(encoding: &Encoding, random: &mut Rng) -> Option<State> {
     if matches!(raw.mnemonic(), Mnemonic::Div | Mnemonic::Idiv) && random.bool() {
         state.general[Register::RDX.number()] = random.i64(-1..=0) as u64;
     }
-    if raw.is_string_instruction() {
+    if raw.is_string_instruction()
+        || (raw.is_loop() || raw.is_loopcc() || raw.is_jcx_short()) && random.bool()
+    {
         state.general[Register::RCX.number()] = random.u64(0..8);
+    }
+    // Only among equal elements does a repeated comparison get far.
+    if raw.is_string_instruction() && random.bool() {
+        state.data.iter_mut().filter(|_| random.u8(0..4) > 0).for_each(|word| *word = 0);
+        state.general[Register::RAX.number()] = 0;
     }
     use FlowControl::{IndirectBranch, IndirectCall, Return};
     let is_indirect = matches!(raw.flow_control(), IndirectBranch | IndirectCall | Return);

@@ -42,6 +42,8 @@ const FLAGS: [(u8, u64, u32); 6] = [
     (OVERFLOW, 1 << 11, RflagsBits::OF),
 ];
 
+const DIRECTION: u64 = 1 << 10;
+
 #[test]
 fn every_form_agrees_with_the_cpu() {
     let mut random = Rng::with_seed(1);
@@ -85,8 +87,8 @@ fn flags_pass_between_instructions_as_on_the_cpu() {
 
 /// A processor without AVX2 is asked only about baseline x86-64.
 fn runs_here(encoding: &&Encoding) -> bool {
-    use iced_x86::CpuidFeature::{AVX, AVX2, SSE4_1, SSE4_2};
-    let is_recent = |feature| [AVX, AVX2, SSE4_1, SSE4_2].contains(feature);
+    use iced_x86::CpuidFeature::{AVX, AVX2, BMI1, LZCNT, POPCNT, SSE4_1, SSE4_2};
+    let is_recent = |feature| [AVX, AVX2, BMI1, LZCNT, POPCNT, SSE4_1, SSE4_2].contains(feature);
     is_x86_feature_detected!("avx2") || !encoding.raw.cpuid_features().iter().any(is_recent)
 }
 
@@ -146,7 +148,8 @@ fn check<'all>(
         let undefined = sequence.iter().fold(0, |flags, part| flags | part.undefined_flags());
         let defined: u64 =
             FLAGS.iter().filter(|flag| flag.2 & undefined == 0).map(|flag| flag.1).sum();
-        let defined_part = |state: State| State { rflags: state.rflags & defined, ..state };
+        let defined_part =
+            |state: State| State { rflags: state.rflags & (defined | DIRECTION), ..state };
         let completed = has_completed.entry(sequence[0].raw.code()).or_insert(false);
         for before in states {
             let expected = defined_part(results.next().unwrap());
@@ -229,6 +232,7 @@ fn emulate(
     }
     let set = FLAGS.iter().filter(|flag| before.rflags & flag.1 != 0);
     cpu.flags = Flags::exactly(set.map(|flag| flag.0).sum());
+    cpu.goes_downwards = before.rflags & DIRECTION != 0;
 
     let (mut profile, mut remaining, mut signal) = (Profile::new(code.operations.len()), count, 0);
     while remaining > 0 && signal == 0 {
@@ -253,7 +257,12 @@ fn emulate(
     State {
         signal,
         rip: registers.rip,
-        rflags: FLAGS.iter().zip(flags).map(|(flag, is_set)| flag.1 * u64::from(is_set)).sum(),
+        rflags: FLAGS
+            .iter()
+            .zip(flags)
+            .map(|(flag, is_set)| flag.1 * u64::from(is_set))
+            .sum::<u64>()
+            | (DIRECTION * u64::from(cpu.goes_downwards)),
         general: registers.general,
         vectors: std::array::from_fn(|word| (halves[word / 2] >> (word % 2 * 64)) as u64),
         data: std::array::from_fn(|word| memory.load_u64(DATA_ADDRESS + 8 * word as u64).unwrap()),

@@ -12,7 +12,7 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
-enum { PAGE = 4096, STATUS_FLAGS = 0x8d5, INT3 = 0xcc };
+enum { PAGE = 4096, STATUS_FLAGS = 0xcd5, INT3 = 0xcc };
 
 static unsigned char code[32];
 static struct {

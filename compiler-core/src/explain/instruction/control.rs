@@ -59,6 +59,16 @@ pub fn meaning(subject: &Subject) -> Option<Meaning> {
             "Counts $rcx down, and jumps to $0 unless that makes it 0",
             "$rcx ← $rcx − 1",
         ),
+        Loope => Meaning::new(
+            "Loop while equal",
+            "Counts $rcx down, and jumps to $0 if ZF is 1, unless the count has reached 0",
+            "$rcx ← $rcx − 1",
+        ),
+        Loopne => Meaning::new(
+            "Loop while not equal",
+            "Counts $rcx down, and jumps to $0 if ZF is 0, unless the count has reached 0",
+            "$rcx ← $rcx − 1",
+        ),
         Nop | Pause => Meaning::new("No operation", "Does nothing", "")
             .note("It takes up room, for instance to bring the next instruction to a boundary."),
         Endbr64 => Meaning::new(

@@ -148,6 +148,7 @@ replies! {
     value: i32 => Reply::Integer(value.cast_unsigned().into()),
     value: i64 => Reply::Integer(value.cast_unsigned()),
     value: u64 => Reply::Integer(value),
+    value: u128 => Reply::Pair(value as u64, (value >> 64) as u64),
     value: f32 => Reply::Float(value.to_bits().into()),
     value: f64 => Reply::Float(value.to_bits()),
 }
@@ -174,6 +175,13 @@ parameters! {
     Handle: integer => Handle,
     f32: float_bits => |bits| f32::from_bits(bits as u32),
     f64: float_bits => f64::from_bits,
+}
+
+/// It takes two registers.
+impl Parameter for u128 {
+    fn fetch(arguments: &mut Arguments, memory: &Memory) -> Result<Self> {
+        Ok(u128::from(arguments.integer(memory)?) | u128::from(arguments.integer(memory)?) << 64)
+    }
 }
 
 /// The `...` of a variadic function.
@@ -248,3 +256,5 @@ signature!(First);
 signature!(First Second);
 signature!(First Second Third);
 signature!(First Second Third Fourth);
+signature!(First Second Third Fourth Fifth);
+signature!(First Second Third Fourth Fifth Sixth);

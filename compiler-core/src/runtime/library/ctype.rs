@@ -1,6 +1,7 @@
 //! `<ctype.h>` and `<wctype.h>`.
 
 use super::call::Result;
+use super::data::{CHARACTER_TABLE_SIZE, CHARACTER_TABLES};
 use super::locale::Encoding;
 use crate::runtime::Process;
 
@@ -80,6 +81,54 @@ pub fn towlower(process: &mut Process, value: i32) -> Result<i32> {
 
 pub fn towupper(process: &mut Process, value: i32) -> Result<i32> {
     Ok(change_case(process.library.encoding, value, char::to_uppercase))
+}
+
+/// The tables that glibc's macros look characters up in.
+#[derive(Clone, Copy)]
+pub enum Table {
+    Classes,
+    Lower,
+    Upper,
+}
+
+/// Gives the address of a pointer to the entry for zero. A table is filled when first asked for.
+pub fn locate(table: Table) -> impl Fn(&mut Process) -> Result<u64> {
+    move |process| {
+        let pointer = CHARACTER_TABLES + table as u64 * CHARACTER_TABLE_SIZE;
+        if process.memory.load_u64(pointer)? == 0 {
+            let size = if let Table::Classes = table { 2 } else { 4 };
+            let mut bytes = (pointer + 8 + 128 * size as u64).to_le_bytes().to_vec();
+            for value in -128..256 {
+                let entry = match table {
+                    Table::Classes => classes(process, value)?,
+                    Table::Lower => tolower(process, value)?,
+                    Table::Upper => toupper(process, value)?,
+                };
+                bytes.extend(&entry.to_le_bytes()[..size]);
+            }
+            process.write(pointer, &bytes)?;
+        }
+        Ok(pointer)
+    }
+}
+
+fn classes(process: &mut Process, value: i32) -> Result<i32> {
+    use Class::*;
+    let all = [
+        Blank,
+        Control,
+        Punctuation,
+        Alphanumeric,
+        Upper,
+        Lower,
+        Alphabetic,
+        Digit,
+        HexDigit,
+        Space,
+        Printable,
+        Graphic,
+    ];
+    all.into_iter().map(|class| is(class)(process, value)).sum()
 }
 
 /// glibc maps a negative `char`, other than `EOF`, to its unsigned value.

@@ -26,10 +26,12 @@ pub const ERROR_MESSAGES: u64 = STREAMS + STREAM_SIZE * STREAM_LIMIT as u64;
 pub const ERROR_MESSAGE_SIZE: u64 = 64;
 pub const ERROR_MESSAGE_COUNT: u64 = 128;
 
-const _: () = assert!(
-    ERROR_MESSAGES + ERROR_MESSAGE_SIZE * ERROR_MESSAGE_COUNT
-        <= LIBRARY_DATA_START + LIBRARY_DATA_SIZE
-);
+/// Three, each a pointer and then an entry of up to 4 bytes for every signed or unsigned `char`.
+pub const CHARACTER_TABLES: u64 = ERROR_MESSAGES + ERROR_MESSAGE_SIZE * ERROR_MESSAGE_COUNT;
+pub const CHARACTER_TABLE_SIZE: u64 = 8 + 4 * 384;
+
+const _: () =
+    assert!(CHARACTER_TABLES + 3 * CHARACTER_TABLE_SIZE <= LIBRARY_DATA_START + LIBRARY_DATA_SIZE);
 
 pub fn initialize(memory: &mut Memory) {
     // Its first byte is zero, as in glibc, so that no string can be copied over it unnoticed.

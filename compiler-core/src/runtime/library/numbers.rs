@@ -30,11 +30,14 @@ fn accept_word(text: &mut Format, word: &[u8]) -> bool {
 }
 
 /// The bits of a `long` or an `unsigned long`, held at the end of its range. `base` is 0 or 2 to 36.
-pub fn parse_integer(bytes: &[u8], base: u32, is_signed: bool) -> Parsed<u64> {
+/// C23 adds the prefix `0b`.
+pub fn parse_integer(bytes: &[u8], base: u32, is_signed: bool, is_c23: bool) -> Parsed<u64> {
     let mut text = Format(bytes);
     let is_negative = skip_sign(&mut text);
     let has_hex_digits = text.0.get(2).is_some_and(u8::is_ascii_hexdigit);
+    let has_binary_digits = is_c23 && matches!(text.0.get(2), Some(b'0' | b'1'));
     let base = match base {
+        0 | 2 if has_binary_digits && accept_word(&mut text, b"0b") => 2,
         0 | 16 if has_hex_digits && accept_word(&mut text, b"0x") => 16,
         0 if text.0.starts_with(b"0") => 8,
         0 => 10,
@@ -106,7 +109,7 @@ fn nan_payload(text: &mut Format) -> u64 {
         return 0;
     }
     *text = ahead;
-    let payload = parse_integer(inside, 0, false);
+    let payload = parse_integer(inside, 0, false, false);
     if payload.length == inside.len() { payload.value } else { 0 }
 }
 
@@ -192,7 +195,7 @@ fn convert(
     if out_of_range { process.fail(Errno::Range, value) } else { Ok(value) }
 }
 
-pub fn strtol<const SIGNED: bool>(
+pub fn strtol<const SIGNED: bool, const C23: bool>(
     process: &mut Process,
     text: u64,
     end: u64,
@@ -201,11 +204,11 @@ pub fn strtol<const SIGNED: bool>(
     if !matches!(base, 0 | 2..=36) {
         return process.fail(Errno::InvalidArgument, 0);
     }
-    convert(process, text, end, |bytes| parse_integer(bytes, base as u32, SIGNED))
+    convert(process, text, end, |bytes| parse_integer(bytes, base as u32, SIGNED, C23))
 }
 
 pub fn atol(process: &mut Process, text: u64) -> Result<u64> {
-    strtol::<true>(process, text, NULL, 10)
+    strtol::<true, false>(process, text, NULL, 10)
 }
 
 pub fn atoi(process: &mut Process, text: u64) -> Result<i32> {

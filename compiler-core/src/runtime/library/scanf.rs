@@ -15,27 +15,32 @@ use super::numbers::{Parsed, parse_float, parse_integer};
 use super::stdio::EOF;
 use crate::runtime::Process;
 
-pub fn scanf<List: Variadic>(process: &mut Process, format: u64, list: List) -> Result<i32> {
-    fscanf(process, process.standard(STDIN)?, format, list)
+pub fn scanf<List: Variadic, const C23: bool>(
+    process: &mut Process,
+    format: u64,
+    list: List,
+) -> Result<i32> {
+    fscanf::<List, C23>(process, process.standard(STDIN)?, format, list)
 }
 
-pub fn fscanf<List: Variadic>(
+pub fn fscanf<List: Variadic, const C23: bool>(
     process: &mut Process,
     stream: Handle,
     format: u64,
     list: List,
 ) -> Result<i32> {
-    let findings = process.read_from(stream, |process, reader| scan(process, reader, format))?;
+    let findings =
+        process.read_from(stream, |process, reader| scan(process, reader, format, C23))?;
     findings.assign(process, list.arguments())
 }
 
-pub fn sscanf<List: Variadic>(
+pub fn sscanf<List: Variadic, const C23: bool>(
     process: &mut Process,
     text: u64,
     format: u64,
     list: List,
 ) -> Result<i32> {
-    let findings = scan(process, &mut Reader::of(process.string(text)?), format)?;
+    let findings = scan(process, &mut Reader::of(process.string(text)?), format, C23)?;
     findings.assign(process, list.arguments())
 }
 
@@ -90,12 +95,13 @@ impl From<Interrupt> for Failure {
 
 type Scanned<Value> = std::result::Result<Value, Failure>;
 
-fn scan(process: &Process, reader: &mut Reader, format: u64) -> Result<Findings> {
+fn scan(process: &Process, reader: &mut Reader, format: u64, is_c23: bool) -> Result<Findings> {
     let (format, encoding) = (Format(process.string(format)?), process.library.encoding);
     let mut scanner = Scanner {
         reader,
         format,
         encoding,
+        is_c23,
         room: 0,
         field: Vec::new(),
         findings: Findings::default(),
@@ -112,6 +118,8 @@ struct Scanner<'scan, 'bytes> {
     reader: &'scan mut Reader<'bytes>,
     format: Format<'scan>,
     encoding: Encoding,
+    /// C23 reads binary numbers too.
+    is_c23: bool,
     /// What the present field has taken, and how much more its width allows.
     field: Vec<u8>,
     room: u32,
@@ -147,7 +155,7 @@ impl Scanner<'_, '_> {
         if !b"c[n".contains(&letter) {
             self.reader.skip_spaces()?;
         }
-        if b"diuoxXpaAeEfFgGcs[".contains(&letter) {
+        if b"bdiuoxXpaAeEfFgGcs[".contains(&letter) {
             self.reader.peek()?.ok_or(Failure::EndOfInput)?;
         }
         self.field.clear();
@@ -158,6 +166,7 @@ impl Scanner<'_, '_> {
             b'd' => length.integer_bytes(self.integer(10, true)?),
             b'i' => length.integer_bytes(self.integer(0, true)?),
             b'u' => length.integer_bytes(self.integer(10, false)?),
+            b'b' if self.is_c23 => length.integer_bytes(self.integer(2, false)?),
             b'o' => length.integer_bytes(self.integer(8, false)?),
             b'x' | b'X' => length.integer_bytes(self.integer(16, false)?),
             b'p' => Length::Long.integer_bytes(self.pointer()?),
@@ -218,14 +227,19 @@ impl Scanner<'_, '_> {
 
     fn integer(&mut self, mut base: u32, is_signed: bool) -> Scanned<u64> {
         self.accept_any(b"+-")?;
-        if matches!(base, 0 | 16) && self.accept_any(b"0")? {
-            base = if self.accept_any(b"x")? || base == 16 { 16 } else { 8 };
+        if matches!(base, 0 | 2 | 16) && self.accept_any(b"0")? {
+            base = match base {
+                0 | 16 if self.accept_any(b"x")? => 16,
+                0 | 2 if self.is_c23 && self.accept_any(b"b")? => 2,
+                0 => 8,
+                _ => base,
+            };
         }
         base = if base == 0 { 10 } else { base };
         self.accept_digits(base)?; // glibc looks past an integer even when the width is used up. That shows only in `feof`,
         // and is not worth waiting for.
         _ = self.reader.peek();
-        self.finish_number(parse_integer(&self.field, base, is_signed))
+        self.finish_number(parse_integer(&self.field, base, is_signed, self.is_c23))
     }
 
     fn pointer(&mut self) -> Scanned<u64> {

@@ -29,7 +29,7 @@ pub fn ungetc(process: &mut Process, character: i32, stream: Handle) -> Result<i
     Ok(character & 0xff)
 }
 
-fn take(
+pub fn take(
     process: &mut Process,
     stream: Handle,
     limit: u64,
@@ -103,6 +103,11 @@ pub fn putchar(process: &mut Process, character: i32) -> Result<i32> {
 
 pub fn fputc(process: &mut Process, character: i32, stream: Handle) -> Result<i32> {
     Ok(if process.put(stream, &[character as u8])? { character & 0xff } else { EOF })
+}
+
+/// What glibc's `putc_unlocked` calls when the buffer is full, as ours always looks to it.
+pub fn overflow(process: &mut Process, stream: Handle, character: i32) -> Result<i32> {
+    fputc(process, character, stream)
 }
 
 pub fn puts(process: &mut Process, text: u64) -> Result<i32> {

@@ -11,7 +11,7 @@ use crate::ir::Linkage;
 use crate::x86::assembly::{Instruction, Reference};
 
 /// The formatter writes this where a symbol belongs, since it cannot see an instruction's reference.
-const PLACEHOLDER: &str = "?";
+pub(super) const PLACEHOLDER: &str = "?";
 
 struct Placeholders;
 
@@ -52,7 +52,17 @@ pub fn formatter(syntax: Syntax) -> Box<dyn Formatter> {
 
 impl AssemblyPrinter<'_> {
     pub fn instruction(&mut self, instruction: &Instruction) -> String {
-        let code = &instruction.code;
+        match self.assembly.written {
+            Some(_) => self.assembled(instruction),
+            None => self.formatted(&instruction.code, instruction.reference),
+        }
+    }
+
+    pub(super) fn formatted(
+        &mut self,
+        code: &iced_x86::Instruction,
+        reference: Option<Reference>,
+    ) -> String {
         // gcc writes no size on these, nor the implied operands of a string instruction.
         let is_bare = code.flow_control() != FlowControl::Next
             || code.code() == Code::Leaveq
@@ -64,13 +74,13 @@ impl AssemblyPrinter<'_> {
         } else {
             self.formatter.format(code, &mut text);
         }
-        match instruction.reference {
+        match reference {
             Some(reference) => text.replacen(PLACEHOLDER, &self.reference(reference), 1),
             None => text,
         }
     }
 
-    fn reference(&self, reference: Reference) -> String {
+    pub(super) fn reference(&self, reference: Reference) -> String {
         let (symbol, offset, kind) = match reference {
             Reference::Label(label) => return label.to_string(),
             Reference::Symbol { symbol, offset, kind } => (symbol, offset, kind),

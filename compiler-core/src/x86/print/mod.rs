@@ -4,6 +4,7 @@
 mod data;
 mod instruction;
 mod names;
+mod written;
 
 use std::fmt::Write;
 
@@ -86,6 +87,9 @@ impl<'a> AssemblyPrinter<'a> {
     }
 
     pub fn lines(&mut self) -> Vec<TextLine> {
+        if let Some(written) = &self.assembly.written {
+            return self.written_lines(written);
+        }
         if self.syntax == Syntax::Intel {
             self.declare_aliases();
             self.directive(".intel_syntax noprefix");

@@ -33,6 +33,7 @@ impl<'a> AssemblyPrinter<'a> {
 
     pub(super) fn in_expression(&self, symbol: Symbol) -> Cow<'a, str> {
         match (self.name(symbol), self.syntax) {
+            (name, _) if self.assembly.written.is_some() => name.into(),
             (name, Syntax::Intel) if is_reserved_in_intel_syntax(name) => alias(name).into(),
             // Or it would be taken for an immediate.
             (name, Syntax::Att) if name.starts_with('$') => format!("({name})").into(),

@@ -139,7 +139,9 @@ impl Suite {
                 continue;
             }
             let program = driver::Program::link(vec![(compilation.sources, code)])?;
-            for &way in &self.ways {
+            let needs_ir = |way: Way| matches!(way, Way::Vm | Way::Llvm);
+            let has_ir = file.language != driver::Language::Assembly;
+            for &way in self.ways.iter().filter(|&&way| has_ir || !needs_ir(way)) {
                 let mut outcome = self.runner.run(way, &file, &options, &program, case)?;
                 outcome.stderr.insert_str(0, &messages);
                 check(&options, format!("-{} {}", level.name(), way.describe()), outcome);

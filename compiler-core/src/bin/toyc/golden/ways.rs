@@ -5,7 +5,9 @@ use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use toyc::driver::{self, Compilation, Engine, Options, Program, StackProgram, Stage, Transcript};
+use toyc::driver::{
+    self, Compilation, Engine, Language, Options, Program, StackProgram, Stage, Transcript,
+};
 use toyc::opt::PassId;
 use toyc::runtime::{Fault, Launch, Status};
 use toyc::source::SourceMap;
@@ -71,6 +73,7 @@ impl Runner {
         case: &Case,
     ) -> Result<Outcome> {
         let (sources, code) = &program.units[0];
+        let mut flags = self.linker_flags.clone();
         let input = match way {
             Way::X86 => {
                 let mut machine = emulator::Machine::new(program.image.clone(), &launch(case))?;
@@ -86,6 +89,12 @@ impl Runner {
                 let (_, text) = product(driver::emit(file.source(), Stage::Llvm, options))?;
                 clang::compile(&self.linker.add_file("program.ll", text.as_bytes())?)?
             }
+            // Assembly is linked as `toyc` itself would link it.
+            Way::Object | Way::Asm if file.language == Language::Assembly => {
+                let assembled = crate::assembly::assemble(file, options)?;
+                flags.extend(assembled.linker_flag);
+                self.linker.add_file("program.o", &assembled.object)?
+            }
             Way::Object => self.linker.add_file("program.o", &code.elf())?,
             Way::Asm => {
                 let text = AssemblyPrinter::new(&code.assembly, options.syntax)
@@ -97,7 +106,7 @@ impl Runner {
         let linked = self.linker.link(
             &[input],
             code.needs_toy_runtime(file.language),
-            &self.linker_flags,
+            &flags,
             &executable,
         )?;
         match linked.status.success() {
