@@ -4,6 +4,7 @@ mod column;
 mod instruction;
 mod json;
 mod link;
+mod stages;
 
 use std::time::Duration;
 

@@ -6,16 +6,34 @@ import { COMPARE_DEFAULTS, type CompareState } from "./compare/state";
 import type { Catalog } from "./core/types/Catalog";
 import type { Source } from "./core/types/Source";
 import type { Build } from "./core/useCompilation";
+import {
+  ALLOCATION_DEFAULTS,
+  type AllocationState,
+  PASSES_DEFAULTS,
+  type PassesState,
+} from "./passes/state";
 import { RUN_DEFAULTS, type RunViewState } from "./run/state";
 
 /** What each view keeps: small, plain JSON. It is saved, set by examples and carried by links. */
 export interface ViewStates {
   compare: CompareState;
+  passes: PassesState;
+  allocation: AllocationState;
   run: RunViewState;
 }
 
 export const VIEWS: { [Name in View]: ViewEntry<ViewStates[Name]> } = {
   compare: { title: "Compare", defaults: COMPARE_DEFAULTS, Component: CompareView },
+  passes: {
+    title: "Passes",
+    defaults: PASSES_DEFAULTS,
+    Component: lazy(() => import("./passes/PassesView")),
+  },
+  allocation: {
+    title: "Allocation",
+    defaults: ALLOCATION_DEFAULTS,
+    Component: lazy(() => import("./allocation/AllocationView")),
+  },
   run: { title: "Run", defaults: RUN_DEFAULTS, Component: lazy(() => import("./run/RunView")) },
 };
 

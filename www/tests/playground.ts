@@ -58,7 +58,7 @@ export class Playground {
     }, text);
   }
 
-  choose(group: "View" | "Language" | "Run controls" | "Pane", name: string) {
+  choose(group: "View" | "Language" | "Run controls" | "Pane" | "Show as", name: string) {
     const buttons = this.page.getByRole("group", { name: group, exact: true });
     return buttons.getByRole("button", { name, exact: true }).click();
   }

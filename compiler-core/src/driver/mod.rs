@@ -10,6 +10,7 @@ mod link;
 mod options;
 mod program;
 mod session;
+mod stages;
 
 pub use call::{Call, CallOutcome};
 pub use column::{Column, Target};
@@ -20,6 +21,7 @@ pub use link::{Link, LinkError, MAX_LINK_BYTES};
 pub use options::{FlagError, Options};
 pub use program::Program;
 pub use session::{CATALOG, Document, Session};
+pub use stages::Stages;
 
 use crate::abi::prototype::Prototype;
 use crate::abi::toy_runtime;

@@ -90,7 +90,7 @@ impl LineReport {
 }
 
 impl Decision {
-    fn new(remark: &Remark) -> Decision {
+    pub(super) fn new(remark: &Remark) -> Decision {
         let after = match &remark.outcome {
             Outcome::Rewritten(after) | Outcome::Added(after) => after,
             Outcome::Removed | Outcome::Refused => "",
@@ -108,7 +108,7 @@ impl Decision {
     }
 
     /// Takes over the code of a decision that says the same, and tells whether it did.
-    fn absorb(&mut self, other: &mut Decision) -> bool {
+    pub(super) fn absorb(&mut self, other: &mut Decision) -> bool {
         let is_same = (self.pass, &self.function, &self.reason, self.refused)
             == (other.pass, &other.function, &other.reason, other.refused);
         if is_same {

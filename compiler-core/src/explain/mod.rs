@@ -1,10 +1,13 @@
 //! Views of a compilation and of a run for people to read, built from their records alone.
 
+pub mod allocation;
 mod cell;
 mod diff;
+mod functions;
 mod instruction;
 mod line_report;
 mod listing;
+pub mod passes;
 mod problems;
 mod registers;
 mod remarks;

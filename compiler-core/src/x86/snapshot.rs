@@ -44,9 +44,14 @@ pub fn of_final_code(code: &FunctionCode, assembly: &Assembly) -> Vec<TextBlock>
     blocks
 }
 
-/// Whether it is more than a note for the assembler.
+/// Notes for the assembler are not, nor is a move from a slot to itself, which spilling leaves for
+/// the checker alone.
 pub fn is_shown(inst: &MachineInst) -> bool {
-    !matches!(inst.opcode, Opcode::Cfi(_))
+    match inst.opcode {
+        Opcode::Cfi(_) => false,
+        Opcode::Mov => !(inst.operands[0].is_memory() && inst.operands[1].is_memory()),
+        _ => true,
+    }
 }
 
 /// A virtual register has the name of its value in the IR. Those that selection adds are `v1`, `v2`

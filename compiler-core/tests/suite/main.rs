@@ -18,6 +18,7 @@ mod random_branches;
 mod random_loops;
 mod random_toy;
 mod scalar_passes;
+mod stages;
 mod support;
 mod targets;
 mod toy_limits;

@@ -10,7 +10,7 @@ import { type CompareState, MOST_COLUMNS } from "./state";
 
 type Props = ViewProps<CompareState>;
 
-export function CompareView({ catalog, build, state, line, onState, onLine }: Props) {
+export function CompareView({ catalog, build, state, line, onState, onLine, onShow }: Props) {
   const { columns } = state;
   const [selection, select] = useSelection(build, line);
   const onColumns = (changed: Column[]) => onState({ columns: changed });
@@ -45,7 +45,9 @@ export function CompareView({ catalog, build, state, line, onState, onLine }: Pr
           selection={selection}
           onDeselect={() => select(0, undefined)}
           onLine={onLine}
-          onPass={() => {}}
+          onPass={(column, { name, function: owner }) =>
+            onShow("passes", { column, function: owner, step: name })
+          }
         />
       </Panel>
     </Group>

@@ -12,7 +12,7 @@ interface Props {
 
 /** One rewrite or refusal: its reason, its pass, and the code before and after. */
 export function DecisionItem({ decision, onLine, onPass }: Props) {
-  const { pass, reason, refused, before, after } = decision;
+  const { pass, reason, refused } = decision;
   const label = refused ? `${pass}: not done` : pass;
   const className = classes("pass", refused && "is-refused");
   return (
@@ -32,14 +32,20 @@ export function DecisionItem({ decision, onLine, onPass }: Props) {
           <span className={className}>{label}</span>
         )}
       </p>
-      <div className="change">
-        {numbered(before).map(([key, code]) =>
-          refused ? <span key={key}>{code}</span> : <del key={key}>{code}</del>,
-        )}
-        {numbered(after).map(([key, code]) => (
-          <ins key={key}>{code}</ins>
-        ))}
-      </div>
+      <DecisionCode decision={decision} />
     </li>
+  );
+}
+
+export function DecisionCode({ decision: { refused, before, after } }: { decision: Decision }) {
+  return (
+    <span className="change">
+      {numbered(before).map(([key, code]) =>
+        refused ? <span key={key}>{code}</span> : <del key={key}>{code}</del>,
+      )}
+      {numbered(after).map(([key, code]) => (
+        <ins key={key}>{code}</ins>
+      ))}
+    </span>
   );
 }

@@ -2,7 +2,7 @@
 
 import { expose } from "comlink";
 import initialize, * as bindings from "../../../wasm/pkg/toyc";
-import { Debugger, Session } from "../../../wasm/pkg/toyc";
+import { Debugger, Session, Stages } from "../../../wasm/pkg/toyc";
 import type { Column } from "./types/Column";
 import type { Level } from "./types/Level";
 import type { Source } from "./types/Source";
@@ -13,6 +13,7 @@ const SLICE_MILLISECONDS = 30;
 const INSTRUCTIONS_BETWEEN_CLOCK_READS = 200_000;
 
 let session: Session;
+let stages: Stages;
 let run: Debugger | undefined;
 
 const api = {
@@ -21,6 +22,7 @@ const api = {
   async initialize(wasm: string | ArrayBuffer) {
     await initialize({ module_or_path: wasm });
     session = new Session();
+    stages = new Stages();
   },
   explainRow: (source: Source, column: Column, row: number) =>
     session.explainRow(source, column, row),
@@ -30,6 +32,8 @@ const api = {
     session.reportRow(source, column, row),
   reportLine: (source: Source, columns: Column[], line: number) =>
     session.reportLine(source, columns, line),
+  passes: (...question: Parameters<Stages["passes"]>) => stages.passes(...question),
+  allocation: (...question: Parameters<Stages["allocation"]>) => stages.allocation(...question),
 
   /** Returns why the program cannot run, if it cannot. */
   startRun(source: Source, level: Level): string | undefined {

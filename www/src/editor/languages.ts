@@ -31,7 +31,10 @@ const ir = clike({
 export const LANGUAGES: Record<Language, { title: string; support: Extension }> = {
   toy: { title: "Toy", support: [StreamLanguage.define(toy), indentUnit.of("  ")] },
   c: { title: "C", support: [StreamLanguage.define(c), indentUnit.of("    ")] },
-  assembly: { title: "Assembly", support: [StreamLanguage.define(assembly), indentUnit.of("    ")] },
+  assembly: {
+    title: "Assembly",
+    support: [StreamLanguage.define(assembly), indentUnit.of("    ")],
+  },
   ir: { title: "IR", support: [StreamLanguage.define(ir), indentUnit.of("    ")] },
 };
 
