@@ -1,27 +1,28 @@
-"""toyc beside gcc at each level: the time to compile, and the time and instructions to run."""
+"""toyc at each level beside gcc, clang and tcc: the time to compile, and the time and instructions to run."""
 
 import shutil
 import tempfile
 from pathlib import Path
 
-from measure import PROGRAMS, TOYC, Command, best_times, expected_output, print_table, run
+from measure import PROGRAMS, TOYC, Command, best_times, expected_output, mean_ratios, print_table, ratios, run
 
 BUILDS = [("toyc", level) for level in ["-O0", "-Og", "-O1", "-O2", "-O3", "-Os"]]
-BUILDS += [("gcc", level) for level in ["-O0", "-O1", "-O2"]]
-COLUMNS = [f"{compiler} {level}" for compiler, level in BUILDS]
+BUILDS += [("gcc", level) for level in ["-O0", "-O2", "-O3"]]
+BUILDS += [it for it in [("clang-19", "-O2"), ("tcc", "-O0")] if shutil.which(it[0])]
+COLUMNS = [f"{compiler} {level}".removeprefix("toyc ") for compiler, level in BUILDS]
 
 
 def toy() -> None:
-    """gcc compiles each program's twin in C."""
-    compare("Toy", sorted(PROGRAMS.glob("*.toy")), COLUMNS.index("gcc -O0"))
+    """The others compile each program's twin in C."""
+    compare("Toy", sorted(PROGRAMS.glob("*.toy")))
 
 
 def c() -> None:
     programs = [path for path in sorted(PROGRAMS.glob("*.c")) if path.suffixes == [".c"]]
-    compare("C", programs, COLUMNS.index("gcc -O2"))
+    compare("C", programs)
 
 
-def compare(language: str, programs: list[Path], baseline: int) -> None:
+def compare(language: str, programs: list[Path]) -> None:
     compile_times, run_times, sizes, executed = {}, {}, {}, {}
     with tempfile.TemporaryDirectory() as folder:
         outputs = [Path(folder, str(index)) for index in range(len(BUILDS))]
@@ -34,19 +35,21 @@ def compare(language: str, programs: list[Path], baseline: int) -> None:
             times = best_times([[output] for output in outputs], 3, expected_output(program))
             run_times[program.stem] = [1000 * it for it in times]
             executed[program.stem] = [count_executed(output) for output in outputs]
-    print_table(f"{language}: compile time with -c, in ms", COLUMNS, compile_times, ".1f", COLUMNS.index("gcc -O2"))
-    print_table(f"{language}: run time, in ms", COLUMNS, run_times, ".0f", baseline)
-    print_table(f"{language}: instructions in the code", COLUMNS, sizes, "d", baseline)
+    tables = {"Compile time": (compile_times, ".1f"), "Run time": (run_times, ".0f"), "Instructions in the code": (sizes, "d")}
     if all(all(row) for row in executed.values()):
-        print_table(f"{language}: instructions executed, in millions", COLUMNS, executed, ".0f", baseline)
-    else:
-        print("\nCounting the instructions executed needs valgrind.")
+        tables["Instructions executed"] = (executed, ".0f")
+    baseline = COLUMNS.index("gcc -O2")
+    for title, (rows, form) in tables.items():
+        print_table(f"{language}: {title.lower()} (ms, or millions executed)", COLUMNS, rows, form, baseline, keep=False)
+    summary = {title: mean_ratios(rows, baseline) for title, (rows, _) in tables.items()}
+    summary["Run time, worst program"] = [max(column) for column in ratios(run_times, baseline)]
+    print_table(f"{language} against gcc -O2", COLUMNS, summary, ".2f", None)
 
 
 def compiling(program: Path, compiler: str, level: str, output: Path) -> Command:
     if compiler == "toyc":
         return [TOYC, level, program, "-o", output]
-    return ["gcc", level, program if program.suffix == ".c" else f"{program}.c", "-o", output]
+    return [compiler, level, program if program.suffix == ".c" else f"{program}.c", "-o", output]
 
 
 def count_in_code(object_file: Path) -> int:

@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from measure import TOYC, cost_of, print_table
+from measure import TOYC, best_times, peak_memory, print_table
 
 LEVELS = ["-O0", "-O2", "-O3"]
 
@@ -50,15 +50,16 @@ SHAPES = {functions: 500, statements: 1000, loops: 100, switch: 1000, initialize
 
 
 def scaling() -> None:
-    times, memory = {}, {}
+    rows = {}
     with tempfile.TemporaryDirectory() as folder:
         small, large = Path(folder, "small.c"), Path(folder, "large.c")
         for shape, count in SHAPES.items():
             small.write_text(shape(count))
             large.write_text(shape(10 * count))
-            costs = [[cost_of([TOYC, level, "-c", it, "-o", f"{it}.o"], 3) for it in (small, large)] for level in LEVELS]
-            name = f"{shape.__name__.replace('_', ' ')}, from {count}"
-            times[name] = [after.seconds / before.seconds for before, after in costs]
-            memory[name] = [after.peak_bytes / before.peak_bytes for before, after in costs]
-    print_table("Ten times the input: processor time", LEVELS, times, ".1f", None)
-    print_table("Ten times the input: peak memory", LEVELS, memory, ".1f", None)
+            pairs = [[[TOYC, level, "-c", it, "-o", f"{it}.o"] for it in (small, large)] for level in LEVELS]
+            name = f"{shape.__name__.replace('_', ' ')}, from {count:,}"
+            times = [best_times(pair, 3) for pair in pairs]
+            memory = [map(peak_memory, pair) for pair in pairs]
+            rows[name] = [after / before for before, after in times + memory]
+    columns = [f"{what} {level}" for what in ["time", "memory"] for level in LEVELS]
+    print_table("Growth with ten times the input", columns, rows, ".1f", None)

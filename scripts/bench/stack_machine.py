@@ -17,5 +17,5 @@ def vm() -> None:
         times[program.stem] = [*ours, python]
         speeds[program.stem] = [python / it for it in times[program.stem]]
     columns = [*(f"VM {level}" for level in LEVELS), f"CPython {platform.python_version()}"]
-    print_table("Stack machine: run time, in seconds", columns, times, ".2f", None)
-    print_table("Stack machine: speed", columns, speeds, ".1f", len(LEVELS))
+    print_table("Stack machine: run time, in seconds", columns, times, ".2f", None, keep=False)
+    print_table("Speed against CPython", columns, speeds, ".1f", len(LEVELS))

@@ -83,8 +83,8 @@ impl Debug for Block {
 pub struct BlockData {
     pub predecessors: SmallVec<[Block; 4]>,
     pub successors: SmallVec<[Block; 4]>,
-    first: PackedOption<Inst>,
-    last: PackedOption<Inst>,
+    pub(super) first: PackedOption<Inst>,
+    pub(super) last: PackedOption<Inst>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -100,8 +100,8 @@ pub struct InstData {
     pub(super) operands: SmallVec<[Value; 4]>,
     results: [PackedOption<Value>; 2],
     block: PackedOption<Block>,
-    previous: PackedOption<Inst>,
-    next: PackedOption<Inst>,
+    pub(super) previous: PackedOption<Inst>,
+    pub(super) next: PackedOption<Inst>,
 }
 
 /// Where an instruction comes from.

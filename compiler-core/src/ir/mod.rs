@@ -3,6 +3,7 @@
 //! Front ends write it with a [`Builder`], reading and writing scalar variables by name. The
 //! `ssa` pass then gives each assignment a value of its own. `docs/ir.md` describes the text form.
 
+mod arrange;
 mod builder;
 mod declarations;
 mod dot;

@@ -13,6 +13,8 @@ pub type Observer<'a> = &'a mut dyn FnMut(PassId, &Module);
 
 /// Each round of the clean-up takes linear time, and real code needs two or three.
 const MAX_ROUNDS: usize = 8;
+/// So many instructions stay in the processor's caches, in whatever order.
+const CACHED_INSTS: usize = 4096;
 
 /// Its methods take a function by its index in the module.
 pub struct Runner<'a> {
@@ -24,6 +26,8 @@ pub struct Runner<'a> {
     observer: Observer<'a>,
     /// For each function, the passes that have found nothing to do since it last changed.
     idle: Vec<PassSet>,
+    /// For each function, how many instructions it had when they were last put in order.
+    arranged: Vec<usize>,
 }
 
 impl<'a> Runner<'a> {
@@ -42,6 +46,7 @@ impl<'a> Runner<'a> {
             sources,
             trace,
             observer,
+            arranged: vec![0; idle.len()],
             idle,
         };
         (0..runner.idle.len()).for_each(|index| runner.verify(index, "the front end"));
@@ -150,6 +155,10 @@ impl<'a> Runner<'a> {
 
     fn edit(&mut self, index: usize, id: PassId, run: fn(&mut Editor)) -> bool {
         let place = &mut self.module.functions[index];
+        if place.inst_capacity() > self.arranged[index] + self.arranged[index] / 8 + CACHED_INSTS {
+            place.arrange_insts();
+            self.arranged[index] = place.inst_capacity();
+        }
         let mut function = std::mem::replace(
             place,
             Function::new(place.symbol, "", place.span, Default::default()),
@@ -166,7 +175,7 @@ impl<'a> Runner<'a> {
         self.module.functions[index] = function;
         if changed {
             self.module.functions[index].shorten_replacements();
-            self.idle[index] = PassSet::default();
+            self.idle[index].retain(id.gives_no_work_to());
         }
         self.verify(index, id.pass().name);
         let (function, kind) = (&self.module.functions[index], StepKind::Pass(id.pass().name));

@@ -373,6 +373,16 @@ impl PassId {
     pub(super) fn finishes_in_one_run(self) -> bool {
         matches!(self, PassId::CopyProp | PassId::Fold | PassId::Sccp | PassId::Cse | PassId::Dce)
     }
+
+    /// The passes that find nothing new after this one's changes, so that they too can be saved.
+    pub(super) fn gives_no_work_to(self) -> &'static [PassId] {
+        use PassId::*;
+        match self {
+            Dce | DeadStores => &[CopyProp, Fold, Sccp, Cse],
+            CopyProp | Cse | Cfg | Licm => &[Sccp],
+            _ => &[],
+        }
+    }
 }
 
 /// The passes that are switched on.
@@ -384,6 +394,10 @@ impl PassSet {
 
     pub fn insert(&mut self, id: PassId) {
         self.0 |= 1 << id as u32;
+    }
+
+    pub fn retain(&mut self, ids: &[PassId]) {
+        self.0 &= ids.iter().fold(0, |bits, &id| bits | 1 << id as u32);
     }
 
     pub fn of_level(level: Level) -> Self {
