@@ -81,7 +81,7 @@ impl Nest {
     }
 
     /// Whether every cycle is a loop that is seen to end.
-    pub fn all_cycles_end(&self, function: &Function) -> bool {
+    pub fn all_cycles_end(&self, function: &Function, trusts_promises: bool) -> bool {
         let is_reducible = self.dominators.order.iter().all(|&from| {
             let goes_back = |to: &&Block| self.dominators.rank(**to) <= self.dominators.rank(from);
             function[from]
@@ -93,7 +93,9 @@ impl Nest {
         let ends = |id| {
             let shape = self.shape(function, id);
             shape.is_some_and(|it| {
-                self.exits(function, id).iter().any(|&exit| it.counted(function, exit).is_some())
+                let exits = self.exits(function, id).into_iter();
+                let mut counted = exits.filter_map(|exit| it.counted(function, exit));
+                counted.any(|it| trusts_promises || !it.rests_on_undefined_behaviour(function))
             })
         };
         is_reducible && self.loops.all.keys().all(ends)
@@ -243,6 +245,7 @@ impl Counted {
         let Induction { phi, step, never_overflows, .. } = self.counter;
         let ty = function.ty(phi);
         let goes_up = match self.condition {
+            Ne if function.exact_counters.contains(phi) => return true,
             // In C, a pointer that stepped over its bound would leave its array.
             Ne => return step.abs() == 1 || trusts_promises && ty == Type::Ptr,
             Lt | Le | ULt | ULe => true,

@@ -29,6 +29,8 @@ pub struct Summary {
     /// It can call itself, directly or not.
     pub is_recursive: bool,
     pub behaviour: Behaviour,
+    /// A signed overflow could keep it from returning, if C allowed one.
+    pub may_overflow_for_ever: bool,
     allocates: bool,
 }
 
@@ -152,8 +154,15 @@ impl Summaries {
         // An argument that is passed in memory is read in order to be copied.
         behaviour.reads |=
             function.signature.parameters.iter().any(|it| !matches!(it, Parameter::Scalar(_)));
-        behaviour.may_not_return =
-            behaviour.may_not_return || !Nest::new(function).all_cycles_end(function);
+        if !behaviour.may_not_return {
+            let nest = Nest::new(function);
+            behaviour.may_not_return = !nest.all_cycles_end(function, true);
+            let calls =
+                function.all_code().filter(|&inst| matches!(function[inst].op, Op::Call(_)));
+            let mut callees = calls.filter_map(|call| self.callee(function, call));
+            self.symbols[function.symbol].may_overflow_for_ever =
+                callees.any(|it| it.may_overflow_for_ever) || !nest.all_cycles_end(function, false);
+        }
         self.symbols[function.symbol].behaviour = behaviour;
     }
 
@@ -180,7 +189,7 @@ impl Summaries {
         self.callee(function, call).is_some_and(|callee| callee.allocates)
     }
 
-    fn callee(&self, function: &Function, call: Inst) -> Option<&Summary> {
+    pub fn callee(&self, function: &Function, call: Inst) -> Option<&Summary> {
         function.as_symbol(function.operand(call, 0)).map(|symbol| self.of(symbol))
     }
 }

@@ -39,6 +39,8 @@ pub struct Function {
     pub inlined_calls: PrimaryMap<InlinedCall, InlinedCallData>,
     /// The headers of loops that only finish what a faster loop ahead of them leaves.
     pub remainder_loops: EntitySet<Block>,
+    /// The counters of those faster loops, whose bounds are a whole number of steps away.
+    pub exact_counters: EntitySet<Value>,
     pub(super) blocks: PrimaryMap<Block, BlockData>,
     pub(super) insts: PrimaryMap<Inst, InstData>,
     pub(super) literals: FxHashMap<(Type, ValueKind), Value>,
@@ -197,6 +199,7 @@ impl Function {
             switches: PrimaryMap::new(),
             inlined_calls: PrimaryMap::new(),
             remainder_loops: EntitySet::new(),
+            exact_counters: EntitySet::new(),
             blocks: PrimaryMap::new(),
             insts: PrimaryMap::new(),
             literals: FxHashMap::default(),

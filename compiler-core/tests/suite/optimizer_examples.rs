@@ -2,7 +2,7 @@
 
 use toyc::driver::{self, Language, Options, Source, Stage};
 use toyc::explain::remarks_text;
-use toyc::opt::PassId;
+use toyc::opt::{Level, PassId};
 
 use crate::support::fixtures;
 use Claim::*;
@@ -110,6 +110,18 @@ fn summing_an_array() {
     );
     check("-O2 -mavx2", &[Has("vpaddd ymm"), Has(REMAINDER), Says(5, "a new loop does 8 at a")]);
     check("-Os", &[Times(1, "[rdi"), Lacks("xmm"), NeverSays("vectorized"), NeverSays("unrolled")]);
+}
+
+#[test]
+fn a_vector_loop_is_unrolled_whatever_its_counter() {
+    for ty in ["int", "unsigned", "long", "unsigned long"] {
+        let text = format!(
+            "int sum(int *a, {ty} n) {{ int s = 0; for ({ty} i = 0; i < n; i++) s += a[i]; return s; }}"
+        );
+        let source = Source { name: "", text: &text, language: Language::C };
+        let code = driver::emit(source, Stage::Asm, &Options::at(Level::O3)).product.unwrap();
+        assert!(code.matches("paddd").count() > 4, "{code}");
+    }
 }
 
 #[test]

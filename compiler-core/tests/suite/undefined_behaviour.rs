@@ -40,6 +40,16 @@ fn loops_that_must_end() {
 }
 
 #[test]
+fn calls_that_must_return() {
+    let caller = |test| {
+        format!(
+            "for (int i = 0; {test}; i++) x ^= *p; return x; }} void caller(int x) {{ f(x, &g, 0);"
+        )
+    };
+    check("pure-calls", &caller("i <= g"), &caller("i < g"));
+}
+
+#[test]
 fn types_that_keep_accesses_apart() {
     check("loads", "*p = x; *q = 1; return *p;", "g = x; h = 1; return g;");
     check("dead-stores", "*p = 1; x = *q; *p = 2; return x;", "*p = 1; *p = 2; return x;");

@@ -18,8 +18,15 @@ pub fn run(editor: &mut Editor) {
         }
         match editor.behaviour(call).may_not_return {
             false => editor.delete(call, |words| {
+                let callee = words.summaries.callee(words.function, call);
+                let proviso = match callee.is_some_and(|it| it.may_overflow_for_ever) {
+                    true => {
+                        ", unless a loop's counter overflows, which is undefined behaviour in C"
+                    }
+                    false => "",
+                };
                 format!(
-                    "the result is not used, and {} changes nothing and always returns",
+                    "the result is not used, and {} changes nothing and always returns{proviso}",
                     words.callee(call)
                 )
             }),

@@ -197,6 +197,7 @@ impl<'a> LoopAhead<'a> {
                 let goes_on =
                     editor.insert(self.body, Op::Compare(Condition::Ne), Type::I32, &[next, end]);
                 editor.rewrite(self.body, Op::Branch, &[goes_on]);
+                editor.exact_counters.insert(twin);
             }
         }
     }
