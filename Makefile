@@ -3,7 +3,7 @@
 PORT ?= 4173
 NPX = cd www && npx --no-install
 
-.PHONY: bench check-mir run site dev cli wasm types test lint test-rust test-browser format packages test-tools
+.PHONY: bench check-mir run screenshot site dev cli wasm types test lint test-rust test-browser format packages test-tools
 
 run: site
 	$(NPX) vite preview --port $(PORT)
@@ -12,6 +12,10 @@ run: site
 site: wasm packages
 	$(NPX) vite build
 	$(NPX) vite build --mode one-file
+
+# The README's picture.
+screenshot: site test-tools
+	$(NPX) playwright test --config bench screenshot.spec
 
 # The page with hot reloading. After a change to the Rust code, `make wasm` again.
 dev: wasm types packages

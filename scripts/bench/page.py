@@ -32,7 +32,7 @@ def page() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_programs(folder)
-        command = "npx --no-install playwright test --config bench --reporter dot".split()
+        command = "npx --no-install playwright test --config bench --reporter dot page.spec".split()
         subprocess.run(command, cwd=ROOT / "www", check=True, env={**os.environ, "BENCH_FOLDER": name})
         figures = {path.stem: json.loads(path.read_text()) for path in folder.glob("*.json")}
         print_sizes([SITE / file for file in figures["first-load"]])

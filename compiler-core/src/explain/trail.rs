@@ -26,7 +26,11 @@ pub fn trail<'a>(trace: &'a Trace, function: &'a str, origin: Origin) -> Vec<&'a
             home = calls[depth].0;
             calls.truncate(depth);
             trail.push(remark);
-        } else if span == origin.span && is_inside(0) && is_about_copy(remark.origin, origin) {
+        } else if span == origin.span
+            && is_inside(0)
+            && is_about_copy(remark.origin, origin)
+            && !is_about_phi(remark)
+        {
             trail.push(remark);
         }
     }
@@ -49,6 +53,13 @@ fn inlined_through<'a>(
         inlined = data.call.inlined.expand();
     }
     Some(calls)
+}
+
+/// A phi borrows the place of the code after it, and is no part of that code's story unless it
+/// becomes a conditional move.
+fn is_about_phi(remark: &Remark) -> bool {
+    let is_pass = |id: PassId| id.pass().name == remark.pass;
+    is_pass(PassId::Ssa) || remark.before.contains(" = phi(") && !is_pass(PassId::IfConvert)
 }
 
 /// What was found about one copy of a loop's code says nothing about another.

@@ -1,18 +1,13 @@
 // The panel under the columns, about the cursor's line or the selected row.
 
-import { lazy, Suspense, useState } from "react";
+import { useState } from "react";
 import type { Build } from "../core/useCompilation";
+import { InstructionPanel } from "../instruction/InstructionPanel";
 import { hueClass } from "../listing/hue";
 import { codeOf } from "../listing/text";
 import { Choice } from "../shell/Choice";
 import type { Selection } from "./selection";
 import { type Leads, Why } from "./Why";
-
-const InstructionPanel = lazy(() =>
-  import("../instruction/InstructionPanel").then((module) => ({
-    default: module.InstructionPanel,
-  })),
-);
 
 type Tab = "meaning" | "why";
 
@@ -56,9 +51,7 @@ export function Details({ onDeselect, ...props }: Props) {
         )}
       </div>
       {column && (tab === "meaning" || !isInstruction) ? (
-        <Suspense>
           <InstructionPanel source={build.source} column={column} row={selection.ownIndex} />
-        </Suspense>
       ) : (
         <Why {...props} />
       )}

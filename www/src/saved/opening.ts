@@ -43,7 +43,7 @@ export function fromDraft({ source, setup = {}, name, id }: Draft): Opened {
 
 export async function fromLink(fragment: string): Promise<Attempt> {
   const decoded = await ask<Outcome<Link>>((core) => core.decodeLink(fragment));
-  if ("Err" in decoded) return { refusal: `This link cannot be opened: ${decoded.Err}.` };
+  if ("Err" in decoded) return { refusal: `Nothing was opened: ${decoded.Err}.` };
   const link = decoded.Ok;
   return { ...fromSource(link), setup: setupFrom(link), line: link.line || 1, isLink: true };
 }
