@@ -19,5 +19,9 @@ export default defineConfig({
     viewport: { width: 1280, height: 720 },
     launchOptions: { executablePath: chromium.trim() },
   },
-  webServer: { command: `vite preview --port ${port} --strictPort --base ${folder}`, port },
+  webServer: {
+    command: `vite preview --port ${port} --strictPort --base ${folder}`,
+    port,
+    cwd: import.meta.dirname,
+  },
 });

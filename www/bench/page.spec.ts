@@ -11,10 +11,10 @@ const FOLDER = process.env.BENCH_FOLDER ?? ".";
 const report = (name: string, figures: unknown) =>
   writeFileSync(`${FOLDER}/${name}.json`, JSON.stringify(figures));
 
-test("first load", async ({ page, context, baseURL = "" }) => {
+test("first load", async ({ page, context, baseURL }) => {
   const files = new Set<string>();
   context.on("request", (request) => {
-    if (request.url().startsWith(baseURL))
+    if (baseURL && request.url().startsWith(baseURL))
       files.add(request.url().slice(baseURL.length) || "index.html");
   });
   const playground = await new Playground(page).open();

@@ -1,9 +1,10 @@
 import { defineConfig } from "@playwright/test";
 import tests from "../playwright.config";
 
-export default defineConfig(tests, {
+export default defineConfig({
+  ...tests,
   testDir: ".",
   outputDir: "../test-results/bench",
   timeout: 300_000,
-  use: { serviceWorkers: "block" },
+  use: { ...tests.use, serviceWorkers: "block" },
 });

@@ -1,7 +1,10 @@
 // The page as the tests see it. Every test also fails on an uncaught error or an outside request.
 
+import { resolve } from "node:path";
 import { AxeBuilder } from "@axe-core/playwright";
 import { test as base, expect, type Page } from "@playwright/test";
+
+export const NATIVE = resolve(process.env.CARGO_TARGET_DIR ?? "../target", "debug/toyc");
 
 export const FIBONACCI = `fun fib(n) {
 if (n < 2) { return n; }

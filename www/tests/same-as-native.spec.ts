@@ -2,14 +2,14 @@
 
 import { spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { extname, resolve } from "node:path";
+import { extname } from "node:path";
 import { expect, test } from "@playwright/test";
 import { catalog, Debugger, initSync, objectFile } from "../../wasm/pkg/toyc.js";
 import type { Language } from "../src/core/types/Language";
 import type { Source } from "../src/core/types/Source";
+import { NATIVE } from "./playground";
 
 const FIXTURES = "../fixtures";
-const NATIVE = resolve(process.env.CARGO_TARGET_DIR ?? "../target", "debug/toyc");
 const switches = { bytes: false, names: false, directives: false, intel: false };
 
 /** Benchmarks take longer than this, and are only compiled. */

@@ -51,7 +51,7 @@ export function Details({ onDeselect, ...props }: Props) {
         )}
       </div>
       {column && (tab === "meaning" || !isInstruction) ? (
-          <InstructionPanel source={build.source} column={column} row={selection.ownIndex} />
+        <InstructionPanel source={build.source} column={column} row={selection.ownIndex} />
       ) : (
         <Why {...props} />
       )}

@@ -1,5 +1,8 @@
-import { useEffect, useRef, useState } from "react";
-import { ask, type Question } from "./client";
+import { useLayoutEffect, useRef, useState } from "react";
+import { ask, type Core } from "./client";
+
+/** One that finds itself outdated may give up, with undefined. */
+type Question<Answer> = (core: Core, isOutdated: () => boolean) => Promise<Answer | undefined>;
 
 /**
  * The latest answer to a memoized question, and why there is no newer one if the core failed.
@@ -8,12 +11,14 @@ import { ask, type Question } from "./client";
 export function useAnswer<Answer>(question: Question<Answer>) {
   const [state, setState] = useState<{ answer?: Answer; failure?: string }>({});
   const queue = useRef(Promise.resolve());
-  useEffect(() => {
+  // Before the page is painted, so that the worker starts a frame sooner.
+  useLayoutEffect(() => {
     let isOutdated = false;
     queue.current = queue.current.then(async () => {
       if (isOutdated) return;
       try {
-        setState({ answer: await ask(question) });
+        const answer = await ask((core) => question(core, () => isOutdated));
+        if (answer !== undefined || !isOutdated) setState({ answer });
       } catch (error) {
         setState(({ answer }) => ({ answer, failure: String(error) }));
       }

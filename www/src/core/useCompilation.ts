@@ -15,6 +15,9 @@ export interface Build {
   output: Output;
 }
 
+/** Taking in a longer one would hold up the typing, so it waits for a pause. */
+const LONG_ANSWER = 1_000_000;
+
 /** Recompiles whenever the source or the columns change. */
 export function useCompilation(
   documentKey: number,
@@ -24,17 +27,17 @@ export function useCompilation(
 ) {
   const last = useRef<Build>(undefined);
   const question = useCallback(
-    async (core: Core) => {
-      const compare = async (version: Source): Promise<Comparison> => {
-        const needed = withListings ? columns : columns.slice(0, 1);
-        return JSON.parse(await core.compare(version, needed, withListings));
-      };
+    async (core: Core, isOutdated: () => boolean) => {
+      const compare = (version: Source) =>
+        core.compare(version, withListings ? columns : columns.slice(0, 1), withListings);
       const before = last.current?.documentKey === documentKey ? last.current : undefined;
-      const { problems, output } = await compare(source);
+      const json = await compare(source);
+      if (json.length > LONG_ANSWER && isOutdated()) return undefined;
+      const { problems, output }: Comparison = JSON.parse(json);
       last.current = output ? { documentKey, source, columns, output } : before;
       const lacksListings = withListings && before?.output.listings.length === 0;
       if (!output && before && (before.columns !== columns || lacksListings)) {
-        const older = await compare(before.source);
+        const older: Comparison = JSON.parse(await compare(before.source));
         if (older.output) last.current = { ...before, columns, output: older.output };
       }
       return { source, problems, build: last.current };

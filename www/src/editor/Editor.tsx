@@ -10,6 +10,7 @@ import {
   lineNumbers,
 } from "@codemirror/view";
 import { type Ref, useEffect, useEffectEvent, useImperativeHandle, useRef, useState } from "react";
+import { flushSync } from "react-dom";
 import type { Place } from "../core/types/Place";
 import type { Problem } from "../core/types/Problem";
 import type { Source } from "../core/types/Source";
@@ -62,8 +63,9 @@ export function Editor(props: Props) {
   const onLine = useEffectEvent(props.onLine);
   const create = useEffectEvent(() => {
     const listener = EditorView.updateListener.of(({ state, docChanged, selectionSet }) => {
-      if (docChanged) onEdit(state.doc.toString());
       if (docChanged || selectionSet) onLine(state.doc.lineAt(state.selection.main.head).number);
+      // At once, or the compiler would wait for the next frame to hear of it.
+      if (docChanged) flushSync(() => onEdit(state.doc.toString()));
     });
     const parent = host.current ?? undefined;
     const created = new EditorView({ doc: source.text, extensions: [BASICS, listener], parent });

@@ -40,7 +40,7 @@ export function ListingView({ label, rows, line, next, selected, onLine, onSelec
     count: rows.length,
     getScrollElement: () => scroller.current,
     estimateSize: () => ROW_HEIGHT,
-    overscan: 12,
+    overscan: 8,
     paddingEnd: ROW_HEIGHT / 2,
     scrollPaddingStart: 2 * ROW_HEIGHT,
     scrollPaddingEnd: 2 * ROW_HEIGHT,
@@ -130,7 +130,7 @@ export function ListingView({ label, rows, line, next, selected, onLine, onSelec
                 )}
                 onPointerUp={() => choose(index)}
               >
-                <RowCells row={row} opensPart={opensPart(rows, index)} />
+                <RowCells {...row} opensPart={opensPart(rows, index)} />
               </div>
             )
           );

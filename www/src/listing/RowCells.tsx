@@ -1,3 +1,4 @@
+import { memo } from "react";
 import type { Row } from "../core/types/Row";
 import { classes, numbered } from "../shell/text";
 
@@ -7,7 +8,10 @@ const NUMBER = /((?<![\w.%])\$?-?\d[\w.]*)/;
 /** A narrow listing leaves out the second half. */
 const PARTS = { prologue: ["pro", "logue"], body: ["body", ""], epilogue: ["epi", "logue"] };
 
-export function RowCells({ row, opensPart }: { row: Row; opensPart: boolean }) {
+/** It takes the row's fields one by one, so that a row which an edit left alone is not redrawn. */
+export const RowCells = memo(Cells);
+
+function Cells({ opensPart, ...row }: Row & { opensPart: boolean }) {
   const mark = row.change && (
     <span className="mark" role="img" aria-label={row.change}>
       {row.change === "added" ? "+" : "−"}

@@ -11,7 +11,12 @@ export function Prose({ text, onLine }: Props) {
   return numbered(text.split(/(`[^`]+`|\bline \d+|\B-O\w\b)/)).map(([place, piece]) => {
     if (place % 2 === 0) return piece;
     if (piece.startsWith("`")) return <code key={place}>{piece.slice(1, -1)}</code>;
-    if (piece.startsWith("-")) return <span key={place} className="unbroken">{piece}</span>;
+    if (piece.startsWith("-"))
+      return (
+        <span key={place} className="unbroken">
+          {piece}
+        </span>
+      );
     if (!onLine) return piece;
     const line = Number(piece.slice("line ".length));
     return (

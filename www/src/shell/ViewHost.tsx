@@ -1,12 +1,14 @@
-import { type ComponentType, Suspense, useCallback } from "react";
+import { type ComponentType, memo, Suspense, useCallback } from "react";
 import { VIEWS, type View, type ViewProps, type ViewStates } from "../views";
 
 interface Props<Name extends View> extends Omit<ViewProps<ViewStates[Name]>, "onState"> {
   view: Name;
 }
 
-/** Draws a view, once its code has arrived. */
-export function ViewHost<Name extends View>({ view, ...rest }: Props<Name>) {
+/** Draws a view, once its code has arrived. A keystroke redraws it only when its answer comes. */
+export const ViewHost = memo(Host) as typeof Host;
+
+function Host<Name extends View>({ view, ...rest }: Props<Name>) {
   const { onChange } = rest;
   const Component: ComponentType<ViewProps<ViewStates[Name]>> = VIEWS[view].Component;
   const onState = useCallback(

@@ -1,9 +1,11 @@
 //! `toyc share`: a link that opens a file in the page.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
 use serde_json::{json, value::to_raw_value};
-use toyc::driver::{Column, Language, Link};
+use toyc::driver::{Column, Language, Link, MAX_LINK_BYTES};
 use toyc::opt::Level;
 
 use crate::error::{Result, fail};
@@ -26,6 +28,15 @@ pub struct Share {
     /// The line of the cursor
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     line: u32,
+    /// Run this call in place of `main`, such as 'sum([1, 2, 3], 3)'
+    #[arg(long, default_value = "", hide_default_value = true)]
+    call: String,
+    /// A file that holds all of the run's input
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
+    /// Open the run after this many instructions
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    step: u32,
     /// Where the page is served
     #[arg(long, value_name = "URL", default_value = "http://localhost:4173/")]
     base: String,
@@ -51,10 +62,14 @@ pub fn share(share: &Share) -> Result<()> {
         let switches = json!({ "intel": column.switches.intel });
         columns.push(json!({ "level": column.level, "flags": column.flags, "switches": switches }));
     }
+    let input = share.input.as_deref().map(read_input).transpose()?;
+    let pieces = input.as_ref().map_or(json!([]), |bytes| json!([hex(bytes), null]));
+    let plan = json!({ "call": share.call, "input": pieces, "step": share.step });
+    let input = String::from_utf8_lossy(input.as_deref().unwrap_or_default());
     let views = json!({
         "compare": { "columns": columns },
-        "run": { "column": columns[0] },
-        "report": { "levels": share.levels },
+        "run": { "column": columns[0], "plan": plan },
+        "report": { "levels": share.levels, "call": share.call, "input": input },
     });
     let file = SourceFile::read(&share.file, share.language)?;
     let link = Link {
@@ -67,6 +82,20 @@ pub fn share(share: &Share) -> Result<()> {
     let query = if share.embed { "?embed" } else { "" };
     let page = share.base.split(['?', '#']).next().unwrap_or_default();
     files::write_stdout(format!("{page}{query}#{}\n", link.to_fragment()?))
+}
+
+/// One byte past the limit is enough for the link to be refused.
+fn read_input(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = |file: File| file.take(MAX_LINK_BYTES as u64 + 1).read_to_end(&mut bytes);
+    match File::open(path).and_then(read) {
+        Ok(_) => Ok(bytes),
+        Err(error) => fail(format!("cannot read {}: {error}", path.display())),
+    }
+}
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn level(name: &str) -> std::result::Result<Level, String> {
