@@ -4,6 +4,7 @@ source "$(dirname "$0")/common.sh"
 
 missing=()
 has gcc || missing+=(gcc libc6-dev)
+has gdb || missing+=(gdb)
 has clang-19 || missing+=(clang-19)
 has csmith && [ -d /usr/include/csmith ] || missing+=(csmith libcsmith-dev)
 has "${CHROMIUM:-chromium}" || missing+=(chromium)

@@ -139,7 +139,24 @@ impl Code {
     }
 
     pub fn elf(&self) -> Vec<u8> {
-        x86::write_elf(&self.assembly, &self.encoded)
+        x86::write_elf(&self.assembly, &self.encoded, &[])
+    }
+
+    /// With DWARF, if its variables were tracked. The names of the sources are relative to `folder`.
+    pub fn elf_for_debugger(&self, sources: &SourceMap, folder: &str) -> Vec<u8> {
+        x86::write_elf(&self.assembly, &self.encoded, &self.dwarf(sources, folder))
+    }
+
+    /// The same DWARF, to go at the end of the assembly file.
+    pub fn dwarf_directives(&self, sources: &SourceMap, folder: &str) -> String {
+        x86::dwarf::directives(&self.assembly, &self.dwarf(sources, folder))
+    }
+
+    fn dwarf(&self, sources: &SourceMap, folder: &str) -> Vec<x86::dwarf::DebugSection> {
+        match self.assembly.tracks_variables {
+            true => x86::dwarf::sections(&self.assembly, &self.encoded, sources, folder),
+            false => Vec::new(),
+        }
     }
 
     fn listing(&self, sources: &SourceMap, switches: explain::Switches) -> explain::Listing {

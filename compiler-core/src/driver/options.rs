@@ -144,6 +144,7 @@ impl Options {
             register_limit: self.register_limit,
             red_zone: !self.no_red_zone,
             stack_protector: self.stack_protector,
+            tracks_variables: self.debug_info,
         }
     }
 }

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use super::{Code, Compilation, Language, Options, Source, compile};
 use crate::abi::object::{Object, SectionKind};
+use crate::emulator::Machine;
+use crate::explain::variables::{Inspector, Unit};
 use crate::explain::{Site, source_line};
 use crate::ir::Origin;
 use crate::opt::Level;
@@ -43,14 +45,21 @@ impl Program {
         let location =
             self.image.location_of(address).filter(|it| it.section == SectionKind::Text)?;
         let (sources, code) = self.units.get(location.object)?;
-        let ends_before = |range: &std::ops::Range<u32>| u64::from(range.end) <= location.offset;
-        let function =
-            code.encoded.lines.partition_point(|lines| lines.last().is_some_and(ends_before));
-        let position = code.encoded.lines.get(function)?.partition_point(ends_before);
+        let (function, position) = code.encoded.line_at(location.offset)?;
         let function = &code.assembly.functions[function];
         let Line::Instruction(instruction) = function.lines.get(position)? else { return None };
         let line = source_line(sources, instruction.origin.span).filter(|_| location.object == 0);
         Some((sources, Site { function, position, line }, instruction))
+    }
+
+    /// A reader of the variables of the units that were compiled with [`Options::debug_info`].
+    pub fn inspect<'a>(&'a self, machine: &'a Machine) -> Inspector<'a> {
+        let unit = |(sources, code): &'a (SourceMap, Code)| Unit {
+            sources,
+            assembly: &code.assembly,
+            encoded: &code.encoded,
+        };
+        Inspector::new(machine, self.units.iter().map(unit).collect())
     }
 
     pub fn describe_fault(&self, fault: &Fault) -> String {

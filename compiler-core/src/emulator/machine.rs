@@ -271,6 +271,10 @@ impl Machine {
         &self.process.memory
     }
 
+    pub fn memory_mut(&mut self) -> &mut Memory {
+        &mut self.process.memory
+    }
+
     pub fn console(&self) -> &Console {
         &self.process.console
     }

@@ -16,6 +16,7 @@ mod sections;
 mod stack;
 mod trail;
 mod transcript;
+pub mod variables;
 mod words;
 
 pub use cell::Baseline;

@@ -127,6 +127,14 @@ pub struct Share {
     pub is_some_paths: bool,
     /// The rounds that a faster loop ahead of this one leaves.
     pub is_leftover: bool,
+    /// All rounds of a loop, done once before it, when the variables in it do not exist yet.
+    pub is_early: bool,
+}
+
+impl Origin {
+    pub fn early(self) -> Origin {
+        Origin { share: Share { is_early: true, ..self.share }, ..self }
+    }
 }
 
 impl From<Span> for Origin {
@@ -135,7 +143,7 @@ impl From<Span> for Origin {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct InlinedCall(u32);
 entity_impl!(InlinedCall, "inlined");
 

@@ -4,6 +4,7 @@
 //! `ssa` pass then gives each assignment a value of its own. `docs/ir.md` describes the text form.
 
 mod arrange;
+mod binding;
 mod builder;
 mod declarations;
 mod dot;

@@ -41,7 +41,8 @@ pub enum Op {
     /// `callee, arguments...`
     Call(SignatureId),
     /// Not code, but a note: from here on the variable's value is this one. It does not count as
-    /// a use, so the value may be deleted, which leaves the variable "optimized out".
+    /// a use, so the value may be deleted, which leaves the variable "optimized out"; but see
+    /// [`super::Function::keep_alive`].
     Bind(Variable, Value),
     Jump,
     /// `condition`: goes to the first successor if it is not 0, else to the second.

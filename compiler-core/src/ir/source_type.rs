@@ -121,6 +121,18 @@ impl SourceTypes {
         &self[ty].form
     }
 
+    /// The variables that hold the lengths of the arrays that it is, or points to.
+    pub fn lengths_in(&self, ty: SourceType) -> impl Iterator<Item = Declaration> {
+        let inwards = std::iter::successors(Some(self.form(ty)), |form| match **form {
+            TypeForm::Pointer(inner) | TypeForm::Array(inner, _) => Some(self.form(inner)),
+            _ => None,
+        });
+        inwards.filter_map(|form| match *form {
+            TypeForm::Array(_, Length::HeldBy(holder)) => Some(holder),
+            _ => None,
+        })
+    }
+
     pub fn is_character(&self, ty: SourceType) -> bool {
         use Encoding::{SignedCharacter, UnsignedCharacter};
         matches!(self.form(ty), TypeForm::Basic(_, SignedCharacter | UnsignedCharacter))

@@ -6,7 +6,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntitySet, entity_impl};
 
 use super::names::temporary_number;
-use super::{BinaryOp, Function, InlinedCall, Inst, Meaning, Op, Origin, Symbol, Type};
+use super::{BinaryOp, Block, Function, InlinedCall, Inst, Meaning, Op, Origin, Symbol, Type};
 use crate::source::Span;
 
 /// Anything that can be an operand. Equal constants of one function are one value.
@@ -108,6 +108,10 @@ impl Function {
     /// The instruction that gives the value, unless it has been removed.
     pub fn definition(&self, value: Value) -> Option<Inst> {
         self.values[value].definition.expand().filter(|&inst| self.is_placed(inst))
+    }
+
+    pub fn is_defined_in(&self, value: Value, block: Block) -> bool {
+        self.definition(value).is_some_and(|inst| self.block_of(inst) == block)
     }
 
     /// The instruction that gave the value, even if it has been removed since.
@@ -296,10 +300,10 @@ impl Function {
         self.variables.push(VariableData::new(name, kind, span, ordinal))
     }
 
-    /// Notes that from just before `place` on, the variable has this value.
-    pub fn bind_before(&mut self, place: Inst, variable: Variable, value: Value, origin: Origin) {
-        let binding = self.new_inst(Op::Bind(variable, value), &[], &[], origin);
-        self.insert_before(place, binding);
+    /// A variable that only bindings ever name.
+    pub fn new_marker(&mut self, meaning: Meaning) -> Variable {
+        let data = VariableData::new(Arc::default(), VariableKind::Synthetic, self.span, 1);
+        self.variables.push(VariableData { meaning, ..data })
     }
 
     /// Makes every use of `old` a use of `new`. All replacement goes through here, so a variable

@@ -128,7 +128,8 @@ pub(super) fn verify_signature(signature: &Signature) -> Result<(), &'static str
 fn verify_promises(function: &Function, inst: Inst) -> Result<(), &'static str> {
     let (op, flags) = (function[inst].op, function[inst].flags);
     let is_access = matches!(op, Op::Load | Op::Store | Op::CopyMemory | Op::ZeroMemory);
-    require(is_access || !flags.volatile && !flags.typed, "this flag belongs on a memory access")?;
+    let is_plain = !flags.volatile && !flags.typed || function.kept_by(inst).is_some();
+    require(is_access || is_plain, "this flag belongs on a memory access")?;
     require(op.is_expression() || !flags.unchecked, "`unchecked` belongs on arithmetic")?;
     require(matches!(op, Op::Call(_)) || !flags.tail, "`tail` belongs on a call")?;
     match op {

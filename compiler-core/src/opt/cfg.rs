@@ -4,8 +4,8 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use super::copy_prop;
 use super::editor::Editor;
+use super::{bindings, copy_prop};
 use crate::ir::{Block, Function, Inst, Op, Value};
 
 pub fn run(editor: &mut Editor) {
@@ -46,7 +46,13 @@ fn skip_if_empty(editor: &mut Editor, empty: Block) {
         return;
     }
     let incoming = editor.incoming_values(empty, target);
-    let mut skipped = false;
+    if editor[target].predecessors.len() == 1 {
+        let place = editor.after_phis(target);
+        bindings::repeat(editor, empty, place, &mut bindings::unchanged);
+        bindings::remove_all(editor, empty);
+    }
+    // An edge from a branch has no room for bindings.
+    let mut loses_bindings = false;
     for from in editor[empty].predecessors.clone() {
         let terminator = editor.terminator(from);
         let successors = &editor[from].successors;
@@ -64,6 +70,10 @@ fn skip_if_empty(editor: &mut Editor, empty: Block) {
                 },
                 |function| function.redirect_edge(from, empty, target, &incoming),
             );
+            match editor[terminator].op {
+                Op::Jump => bindings::repeat(editor, empty, terminator, &mut bindings::unchanged),
+                _ => loses_bindings = true,
+            }
         } else if successors.len() == 2
             && resolved(editor, &editor.incoming_values(from, target))
                 .eq(resolved(editor, &incoming))
@@ -75,32 +85,17 @@ fn skip_if_empty(editor: &mut Editor, empty: Block) {
                 },
                 |function| function.jump_instead(from, target),
             );
-        } else {
-            continue;
+            bindings::forget(editor, empty, terminator);
         }
-        skipped = true;
     }
-    if skipped {
-        forget_bindings(editor, empty, target);
+    if loses_bindings {
+        let place = editor.after_phis(target);
+        bindings::forget(editor, empty, place);
     }
 }
 
 fn resolved(function: &Function, values: &[Value]) -> impl Iterator<Item = Value> {
     values.iter().map(|&value| function.resolve(value))
-}
-
-/// Control now gets to `target` without passing the bindings in `skipped`, so those variables
-/// must not be shown with the values that they had before.
-pub fn forget_bindings(function: &mut Function, skipped: Block, target: Block) {
-    let place = function.after_phis(target);
-    for inst in function.insts(skipped).collect::<SmallVec<[Inst; 8]>>() {
-        if let Op::Bind(variable, value) = function[inst].op {
-            let unknown = function.undefined(function.ty(value));
-            let origin = function[inst].origin;
-            let binding = function.new_inst(Op::Bind(variable, unknown), &[], &[], origin);
-            function.insert_before(place, binding);
-        }
-    }
 }
 
 fn absorb_successor(editor: &mut Editor, block: Block) -> bool {

@@ -48,6 +48,13 @@ impl Copier {
         copy
     }
 
+    /// For a value that control can now get past, so that a binding further on cannot rely on it.
+    pub fn may_be_skipped(&mut self, value: Value) {
+        if self.originals[value].is_none() {
+            self.originals[value] = value.into();
+        }
+    }
+
     /// Gives a copy the outgoing edges of its original, each to the block that `route` names.
     pub fn connect(
         function: &mut Function,

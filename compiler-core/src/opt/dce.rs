@@ -3,17 +3,18 @@
 
 use cranelift_entity::EntitySet;
 
+use super::Level;
 use super::editor::Editor;
-use crate::ir::{Effect, Inst};
+use crate::ir::{Effect, Function, Inst};
 
 pub fn run(editor: &mut Editor) {
     let all: Vec<Inst> = editor.all_code().collect();
     let mut pending = all.clone();
     pending.retain(|&inst| !editor.effect(inst).removable_if_unused());
     let mut used = EntitySet::with_capacity(editor.inst_capacity());
-    while let Some(inst) = pending.pop() {
-        let definitions = editor.operands(inst).filter_map(|operand| editor.definition(operand));
-        pending.extend(definitions.filter(|&definition| used.insert(definition)));
+    mark_operands(editor, pending, &mut used);
+    if editor.settings.level == Level::Og {
+        keep_for_debugging(editor, &mut used);
     }
     for inst in all.into_iter().filter(|&inst| !used.contains(inst)) {
         match editor.effect(inst) {
@@ -31,4 +32,27 @@ pub fn run(editor: &mut Editor) {
             _ => {}
         }
     }
+}
+
+fn mark_operands(function: &Function, mut pending: Vec<Inst>, used: &mut EntitySet<Inst>) {
+    while let Some(inst) = pending.pop() {
+        let definitions = function.operands(inst).filter_map(|it| function.definition(it));
+        pending.extend(definitions.filter(|&definition| used.insert(definition)));
+    }
+}
+
+fn keep_for_debugging(editor: &mut Editor, used: &mut EntitySet<Inst>) {
+    let all = editor.layout.iter().flat_map(|&block| editor.insts(block));
+    let kept = all.filter_map(|inst| editor.definition(editor.kept_by(inst)?));
+    let is_spare = |&inst: &Inst| editor.effect(inst).removable_if_unused() && used.insert(inst);
+    let kept: Vec<Inst> = kept.filter(is_spare).collect();
+    for &inst in &kept {
+        editor.refuse(inst, |words| {
+            format!(
+                "no result depends on {}, but the source reads it, so -Og keeps it for the debugger",
+                words.result(inst)
+            )
+        });
+    }
+    mark_operands(editor, kept, used);
 }

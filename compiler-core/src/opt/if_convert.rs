@@ -3,9 +3,8 @@
 
 use smallvec::SmallVec;
 
-use super::Level;
-use super::cfg::forget_bindings;
 use super::editor::Editor;
+use super::{Level, bindings};
 use crate::ir::{BinaryOp, Block, Effect, Function, Inst, Op, Type, Value};
 
 /// In rough cycles, for both sides and the moves together. A misprediction costs about 15.
@@ -104,7 +103,10 @@ impl Choice {
             editor.insert_into(branch, Op::Select, &[condition, one, other], &[chosen]);
             editor.set_operand(phi, index, chosen);
         }
-        sides.for_each(|arm| forget_bindings(editor, arm, self.join));
+        for arm in sides {
+            bindings::forget(editor, arm, branch);
+            bindings::remove_all(editor, arm);
+        }
         let (head, kept) = (self.head, editor[self.head].successors[0]);
         editor.change(
             branch,

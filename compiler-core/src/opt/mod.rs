@@ -1,5 +1,6 @@
 //! The optimizer: a table of passes, a schedule that orders them, and one loop that runs them.
 
+mod bindings;
 mod calls;
 mod cfg;
 mod copier;

@@ -1,5 +1,6 @@
 //! Joins two tests of one value against constants, as in `c >= '0' && c <= '9'`, into one.
 
+use super::bindings;
 use super::editor::Editor;
 use crate::analysis::{Comparison, Interval};
 use crate::ir::{BinaryOp, Block, Condition, Conversion, Effect, Function, Inst, Op, Type, Value};
@@ -10,6 +11,7 @@ pub fn run(editor: &mut Editor) {
         let [branch, later] = [first, second].map(|block| editor.terminator(block));
         let wanted = editor[first].successors[0] == second;
         let test = joined.insert(editor, branch, Type::I32, wanted);
+        bindings::forget(editor, second, branch);
         let law = joined.law().to_owned();
         editor.change(branch, |_| law, |function| function.set_operand(branch, 0, test));
         editor.change(
@@ -40,7 +42,7 @@ fn pair_ending_at(function: &Function, second: Block) -> Option<(Block, Block, R
         let op = function[inst].op;
         op == Op::Branch || op.is_expression() && function.effect(inst) == Effect::None
     };
-    (function.insts(second).all(can_be_skipped) && brought(first).eq(brought(second)))
+    (function.code(second).all(can_be_skipped) && brought(first).eq(brought(second)))
         .then_some((first, inside, joined))
 }
 

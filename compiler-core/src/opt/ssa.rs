@@ -5,14 +5,14 @@
 //! A pass that has copied code uses the same steps to get back into SSA form: a value and its
 //! copies are then the assignments of one variable.
 
-use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use smallvec::SmallVec;
 
 use super::editor::Editor;
-use super::unreachable;
+use super::{Level, bindings, unreachable};
 use crate::analysis::Dominators;
-use crate::ir::{Block, Function, Inst, Op, Origin, Value};
+use crate::ir::{Block, Function, Inst, Meaning, Op, Origin, Value};
 use crate::trace::{Dominance, PhiDecision, SsaRecord};
 
 /// For each value that has been copied, and for each of its copies, the original. Code goes on
@@ -24,6 +24,9 @@ pub fn run(editor: &mut Editor) {
         return;
     }
     unreachable::remove_blocks(editor, &[]);
+    if editor.settings.level == Level::Og {
+        bindings::keep_what_is_read(editor);
+    }
     editor.in_ssa = true;
     editor.note_change();
     let mut record = editor.history().map(|_| SsaRecord::default());
@@ -71,6 +74,7 @@ fn construct(
         dominators: &dominators,
         originals,
         versions: SecondaryMap::new(),
+        merged: SecondaryMap::new(),
         record,
     };
     builder.find_feeds(&mut feeds);
@@ -98,12 +102,16 @@ struct Mentions {
     reading: SmallVec<[Block; 4]>,
 }
 
+/// A stack of a variable's versions, with the blocks that made them.
+type Versions = SmallVec<[(Block, Value); 2]>;
+
 struct Construction<'a> {
     function: &'a mut Function,
     dominators: &'a Dominators,
     originals: Originals,
-    /// For each variable, a stack of its versions with the blocks that made them.
-    versions: SecondaryMap<Value, SmallVec<[(Block, Value); 2]>>,
+    versions: SecondaryMap<Value, Versions>,
+    /// For each block, the values that bindings name and of which several copies meet there.
+    merged: SecondaryMap<Block, Vec<Value>>,
     record: Option<&'a mut SsaRecord>,
 }
 
@@ -178,8 +186,10 @@ impl Construction<'_> {
         let mut assigns: SecondaryMap<Block, PackedOption<Value>> = SecondaryMap::new();
         let (mut is_live, mut is_decided) = (assigns.clone(), assigns.clone());
         let mut phis = Vec::new();
+        let mentions = self.find_mentions(feeds);
+        self.find_merged(&mentions, &frontiers);
         // Each phi goes in front of the others, which leaves them in the order of declaration.
-        for (variable, Mentions { assigning, reading }) in self.find_mentions(feeds).iter().rev() {
+        for (variable, Mentions { assigning, reading }) in mentions.iter().rev() {
             // A variable that is live in no block needs no phi, which only a record has to say.
             let is_local = reading.is_empty() && self.record.is_none();
             if is_local || assigning.iter().all(|&block| frontiers[block].is_empty()) {
@@ -211,6 +221,45 @@ impl Construction<'_> {
         }
         phis.reverse();
         phis
+    }
+
+    /// No phi is placed for the sake of a binding, so where one is missing, the value is unknown.
+    fn find_merged(
+        &mut self,
+        mentions: &SecondaryMap<Value, Mentions>,
+        frontiers: &SecondaryMap<Block, SmallVec<[Block; 2]>>,
+    ) {
+        let function = &*self.function;
+        let mut bound = Vec::new();
+        let has_copies = self.has_copies();
+        for &block in function.layout.iter().filter(|_| has_copies) {
+            for inst in function.insts(block) {
+                if let Op::Bind(_, value) = function[inst].op {
+                    bound.push(function.resolve(value));
+                }
+            }
+        }
+        let mut seen = EntitySet::new();
+        while let Some(value) = bound.pop() {
+            if !self.is_variable(value) {
+                let removed = function.removed_expression(value).filter(|_| seen.insert(value));
+                bound.extend(removed.into_iter().flat_map(|inst| function.operands(inst)));
+            } else if seen.insert(value) {
+                let mut pending = mentions[value].assigning.to_vec();
+                while let Some(block) = pending.pop() {
+                    for &join in &frontiers[block] {
+                        if self.merged[join].last() != Some(&value) {
+                            self.merged[join].push(value);
+                            pending.push(join);
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn has_copies(&self) -> bool {
+        !self.originals.is_empty()
     }
 
     fn note_decision(&mut self, name: Value, from: Block, join: Block, phi: Option<Inst>) {
@@ -252,6 +301,9 @@ impl Construction<'_> {
     }
 
     fn rename_block(&mut self, block: Block) {
+        for name in std::mem::take(&mut self.merged[block]) {
+            self.versions[name].push((block, bindings::unknown(self.function, name)));
+        }
         let after_phis = self.function.after_phis(block);
         for inst in self.function.insts(block).collect::<SmallVec<[Inst; 32]>>() {
             let op = self.function[inst].op;
@@ -282,10 +334,9 @@ impl Construction<'_> {
         let version = self.function.new_value_like(name);
         self.versions[name].push((block, version));
         if let Some(variable) = self.function.variable_of(name)
-            && self.function.source_name(name).is_some()
+            && self.function.variables[variable].meaning != Meaning::Nothing
         {
-            let binding = self.function.new_inst(Op::Bind(variable, version), &[], &[], origin);
-            self.function.insert_before(place, binding);
+            self.function.bind_before(place, variable, version, origin);
         }
         version
     }
@@ -294,10 +345,10 @@ impl Construction<'_> {
         let name = self.function.operand(inst, index);
         if self.is_variable(name) {
             let ty = self.function.ty(name);
-            match self.reaching(name, block) {
+            match reaching(&mut self.versions[name], self.dominators, block) {
                 // Left as it is, the operand keeps the name that the user wrote.
-                Some((_, version)) if version == name => {}
-                Some((_, version)) => self.function.set_operand(inst, index, version),
+                Some(version) if version == name => {}
+                Some(version) => self.function.set_operand(inst, index, version),
                 None => {
                     let undefined = self.function.undefined(ty);
                     self.function.set_operand(inst, index, undefined);
@@ -306,24 +357,28 @@ impl Construction<'_> {
         }
     }
 
-    /// No phi is placed for the sake of a binding, so a version from another block may be stale.
     fn rename_binding(&mut self, binding: Inst, block: Block) {
-        let Op::Bind(variable, value) = self.function[binding].op else { return };
-        let name = self.function.resolve(value);
-        if self.is_variable(name) {
-            let local = self.reaching(name, block).filter(|&(home, _)| home == block);
-            let ty = self.function.ty(name);
-            let value = local.map_or_else(|| self.function.undefined(ty), |(_, version)| version);
-            self.function.rewrite(binding, Op::Bind(variable, value), &[]);
+        let Op::Bind(variable, old) = self.function[binding].op else { return };
+        if !self.has_copies() && !self.function.is_assignable(old) {
+            return;
         }
+        let Construction { function, dominators, originals, versions, .. } = self;
+        let new = bindings::translated(function, old, &mut |function, name| {
+            (function.is_assignable(name) || originals[name] == name.into()).then(|| {
+                let version = reaching(&mut versions[name], dominators, block);
+                version.unwrap_or_else(|| bindings::unknown(function, name))
+            })
+        });
+        let flags = function[binding].flags;
+        function.rewrite(binding, Op::Bind(variable, new), &[]);
+        function.set_flags(binding, flags);
     }
+}
 
-    fn reaching(&mut self, name: Value, block: Block) -> Option<(Block, Value)> {
-        // The walk never returns to a subtree that it has left, so its versions can go.
-        let stack = &mut self.versions[name];
-        while stack.last().is_some_and(|&(home, _)| !self.dominators.dominates(home, block)) {
-            stack.pop();
-        }
-        stack.last().copied()
+fn reaching(stack: &mut Versions, dominators: &Dominators, block: Block) -> Option<Value> {
+    // The walk never returns to a subtree that it has left, so its versions can go.
+    while stack.last().is_some_and(|&(home, _)| !dominators.dominates(home, block)) {
+        stack.pop();
     }
+    stack.last().map(|&(_, version)| version)
 }

@@ -80,7 +80,7 @@ impl Words<'_> {
             let line = self.sources.line(function.inlined_calls[outermost].call.span);
             format!("inlined into `{}` on line {line}", function.name)
         });
-        let Share { round, is_first_test, is_some_paths, is_leftover } = origin.share;
+        let Share { round, is_first_test, is_some_paths, is_leftover, .. } = origin.share;
         let parts = [
             inlined,
             round.map(|round| format!("in unrolled round {round}")),

@@ -9,6 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::assemble::Written;
 use super::frame::Frame;
+use super::locations::Locations;
+use super::registers::{RBP, Reg};
 use crate::abi::object::RelocationKind;
 use crate::ir::{
     Block, Data, Declarations, InlinedCall, InlinedCallData, Linkage, Origin, Piece, Symbol,
@@ -24,6 +26,8 @@ pub struct Assembly {
     pub declarations: Declarations,
     /// Only where it was assembled. Then `data` is empty, and functions have only instructions.
     pub written: Option<Written>,
+    /// Whether its functions have their `locations`.
+    pub tracks_variables: bool,
     constants: FxHashMap<Vec<u8>, Symbol>,
 }
 
@@ -36,6 +40,7 @@ pub struct FunctionCode {
     pub align: u32,
     pub lines: Vec<Line>,
     pub frame: Frame,
+    pub locations: Locations,
     /// What the origins of its instructions refer to.
     pub inlined_calls: PrimaryMap<InlinedCall, InlinedCallData>,
     /// Each entry is a label's distance from the start of its table, in 4 bytes.
@@ -105,7 +110,15 @@ pub enum Cfi {
 impl Assembly {
     pub(super) fn new(symbols: Symbols, data: Vec<Data>) -> Self {
         let (functions, declarations, constants) = Default::default();
-        Assembly { symbols, functions, data, declarations, written: None, constants }
+        Assembly {
+            symbols,
+            functions,
+            data,
+            declarations,
+            written: None,
+            tracks_variables: false,
+            constants,
+        }
     }
 
     /// Read-only bytes, aligned to their size, shared by all that need them.
@@ -126,6 +139,49 @@ impl Assembly {
 }
 
 impl FunctionCode {
+    /// The calls that an origin lies in, from the innermost inlined one out to this function. Each
+    /// comes with what it has reached, its symbol and its name.
+    pub fn source_calls(&self, origin: Origin) -> impl Iterator<Item = (Origin, Symbol, &str)> {
+        let inlined = |origin: &Origin| origin.inlined.map(|call| &self.inlined_calls[call]);
+        std::iter::successors(Some(origin), move |origin| Some(inlined(origin)?.call)).map(
+            move |origin| match inlined(&origin) {
+                Some(call) => (origin, call.symbol, &*call.callee),
+                None => (origin, self.symbol, &*self.name),
+            },
+        )
+    }
+
+    /// Where it takes its frame to be when it gets to a line, by its call frame information.
+    pub fn frame_address(&self, line: usize, rsp: u64, rbp: u64) -> u64 {
+        let value = |register| if register == RBP.dwarf_number() { rbp } else { rsp };
+        let (mut base, mut distance) = (rsp, 8);
+        let mut remembered = (base, distance);
+        for line in &self.lines[..line] {
+            match *line {
+                Line::Cfi(Cfi::Define { register, offset }) => {
+                    (base, distance) = (value(register), offset)
+                }
+                Line::Cfi(Cfi::DefineOffset(offset)) => distance = offset,
+                Line::Cfi(Cfi::DefineRegister(register)) => base = value(register),
+                Line::Cfi(Cfi::RememberState) => remembered = (base, distance),
+                Line::Cfi(Cfi::RestoreState) => (base, distance) = remembered,
+                _ => {}
+            }
+        }
+        base.wrapping_add_signed(distance.into())
+    }
+
+    /// The registers that it has saved by then, in the numbers of their encodings, and where.
+    pub fn saved_registers(&self, line: usize) -> impl Iterator<Item = (usize, i32)> {
+        let is_prologue =
+            |line: &&Line| !matches!(line, Line::Instruction(it) if it.region != Region::Prologue);
+        self.lines[..line].iter().take_while(is_prologue).filter_map(|line| {
+            let Line::Cfi(Cfi::SavedAt { register, offset }) = *line else { return None };
+            let number = (0..16).find(|&it| Reg::from_u32(it).dwarf_number() == register)?;
+            Some((number as usize, offset))
+        })
+    }
+
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
         self.lines.iter().filter_map(|line| match line {
             Line::Instruction(instruction) => Some(instruction),

@@ -1,8 +1,9 @@
 //! Writes an encoded module as an ELF object, with unwind tables from its call frame information.
 
+use cranelift_entity::EntityRef;
 use gimli::write::{
     Address, CallFrameInstruction, CommonInformationEntry, EhFrame, EndianVec,
-    FrameDescriptionEntry, FrameTable, RelocateWriter,
+    FrameDescriptionEntry, FrameTable, RelocateWriter, RelocationTarget,
 };
 use gimli::{LittleEndian, Register, X86_64};
 use object::write::{self, SectionId, SymbolId, SymbolSection};
@@ -10,12 +11,15 @@ use object::{
     Architecture, BinaryFormat, Endianness, RelocationFlags, SymbolFlags, SymbolKind, SymbolScope,
     elf,
 };
+use rustc_hash::FxHashMap;
 
 use super::assembly::{Assembly, Cfi, Line};
+use super::dwarf::DebugSection;
 use super::encode::Encoded;
 use crate::abi::object::{Object, ObjectSymbol, RelocationKind, SectionKind};
+use crate::ir::Symbol;
 
-pub fn write_elf(assembly: &Assembly, encoded: &Encoded) -> Vec<u8> {
+pub fn write_elf(assembly: &Assembly, encoded: &Encoded, debug: &[DebugSection]) -> Vec<u8> {
     let mut file = write::Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
     let object = &encoded.object;
     let sections = SectionKind::ALL.map(|kind| add_section(&mut file, object, kind));
@@ -37,6 +41,9 @@ pub fn write_elf(assembly: &Assembly, encoded: &Encoded) -> Vec<u8> {
     if assembly.written.is_none() {
         add_unwind_tables(&mut file, sections[SectionKind::Text as usize], assembly, encoded);
     }
+    let by_name = object.symbols.iter().map(|it| &*it.name).zip(symbols);
+    let by_name: FxHashMap<_, _> = by_name.filter(|_| !debug.is_empty()).collect();
+    add_debug_sections(&mut file, debug, &|it| by_name[&*assembly.symbols[Symbol::new(it)].name]);
     // Without this note the linker would make the stack executable.
     file.add_section(Vec::new(), b".note.GNU-stack".to_vec(), object::SectionKind::Other);
     file.write().expect("the object is well formed")
@@ -159,6 +166,36 @@ fn add_unwind_tables(
     }
 }
 
+fn add_debug_sections(
+    file: &mut write::Object,
+    sections: &[DebugSection],
+    symbol: &dyn Fn(usize) -> (SymbolId, i64),
+) {
+    let mut ids = FxHashMap::default();
+    for section in sections {
+        let id = file.add_section(Vec::new(), section.name.into(), object::SectionKind::Debug);
+        file.set_section_data(id, section.bytes.clone(), 1);
+        ids.insert(section.name, id);
+    }
+    for section in sections {
+        for relocation in &section.relocations {
+            let (symbol, within) = match relocation.target {
+                RelocationTarget::Symbol(number) => symbol(number),
+                RelocationTarget::Section(other) => (file.section_symbol(ids[other.name()]), 0),
+            };
+            let r_type = if relocation.size == 8 { elf::R_X86_64_64 } else { elf::R_X86_64_32 };
+            let (offset, addend) = (relocation.offset as u64, relocation.addend + within);
+            let relocation = write::Relocation {
+                offset,
+                symbol,
+                addend,
+                flags: RelocationFlags::Elf { r_type },
+            };
+            file.add_relocation(ids[section.name], relocation).expect("ELF has this relocation");
+        }
+    }
+}
+
 fn call_frame_instruction(cfi: Cfi) -> CallFrameInstruction {
     match cfi {
         Cfi::Define { register, offset } => CallFrameInstruction::Cfa(Register(register), offset),
@@ -172,9 +209,10 @@ fn call_frame_instruction(cfi: Cfi) -> CallFrameInstruction {
     }
 }
 
-struct Relocated {
-    bytes: EndianVec<LittleEndian>,
-    relocations: Vec<gimli::write::Relocation>,
+#[derive(Clone)]
+pub(super) struct Relocated {
+    pub bytes: EndianVec<LittleEndian>,
+    pub relocations: Vec<gimli::write::Relocation>,
 }
 
 impl RelocateWriter for Relocated {

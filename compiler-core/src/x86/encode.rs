@@ -24,6 +24,15 @@ pub struct Encoded {
     pub lines: Vec<Vec<Range<u32>>>,
 }
 
+impl Encoded {
+    /// The function and the line that a byte of the text section belongs to.
+    pub fn line_at(&self, offset: u64) -> Option<(usize, usize)> {
+        let ends_before = |range: &Range<u32>| u64::from(range.end) <= offset;
+        let function = self.lines.partition_point(|lines| lines.last().is_some_and(ends_before));
+        Some((function, self.lines.get(function)?.partition_point(ends_before)))
+    }
+}
+
 pub fn encode(assembly: &Assembly) -> Encoded {
     let mut text = Text::new(assembly);
     while text.grow_far_jumps() {}

@@ -35,6 +35,21 @@ pub struct Frame {
     pub items: Vec<FrameItem>,
     /// How far `rsp` is below the canonical frame address. What lies lower is in the red zone.
     pub depth: u32,
+    /// Where each slot that is used lies, from the canonical frame address.
+    pub(super) offsets: SecondaryMap<FrameSlot, Option<i32>>,
+}
+
+impl Frame {
+    /// The same for an address in the function's body, if it is a fixed one in the frame.
+    pub(super) fn offset_of(&self, address: Address, has_frame_pointer: bool) -> Option<i32> {
+        let (base, depth) = if has_frame_pointer {
+            (RBP, Layout::depth_after(1))
+        } else {
+            (RSP, self.depth as i32)
+        };
+        let is_fixed = address.base == AddressBase::Reg(base) && address.index.is_none();
+        address.displacement.checked_sub(depth).filter(|_| is_fixed)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -65,7 +80,6 @@ struct Layout {
     has_frame_pointer: bool,
     /// In the order of their pushes, the frame pointer first.
     saved: Vec<Reg>,
-    offsets: SecondaryMap<FrameSlot, i32>,
     /// What the prologue subtracts from `rsp` after its pushes.
     reserved: i32,
 }
@@ -86,7 +100,7 @@ pub fn build(
         let insts = &mut machine.blocks[id].insts;
         for operand in insts.iter_mut().flat_map(|inst| &mut inst.operands) {
             if let Operand::Memory(address) = operand {
-                layout.resolve(address, machine.outgoing_bytes);
+                layout.resolve(address, &frame, machine.outgoing_bytes);
             }
         }
         if let Some(exit) = insts.pop_if(|last| last.is_exit()) {
@@ -153,8 +167,9 @@ fn lay_out(
     for (id, slot) in slots {
         let kind = match slot.kind {
             SlotKind::Incoming(offset) => {
-                offsets[id] =
-                    i32::try_from(offset).ok().filter(|_| u64::from(offset) < MAX_FRAME_BYTES)?;
+                offsets[id] = Some(
+                    i32::try_from(offset).ok().filter(|_| u64::from(offset) < MAX_FRAME_BYTES)?,
+                );
                 FrameItemKind::IncomingArgument
             }
             _ if !is_used[id] => continue,
@@ -165,13 +180,13 @@ fn lay_out(
         };
         if kind != FrameItemKind::IncomingArgument {
             depth = (depth + u64::from(slot.size)).next_multiple_of(slot.align.max(1).into());
-            offsets[id] = -i32::try_from(depth).ok()?;
+            offsets[id] = Some(-i32::try_from(depth).ok()?);
         }
         let variable = slot.variable.map(|variable| &machine.ir.variables[variable]);
         let name =
             variable.filter(|it| it.kind != VariableKind::Synthetic).map(|it| it.name.clone());
         items.extend((slot.size > 0).then_some(FrameItem {
-            offset: offsets[id],
+            offset: offsets[id]?,
             size: slot.size,
             kind,
             name,
@@ -191,8 +206,8 @@ fn lay_out(
         (outgoing > 0).then(|| item(depth, outgoing, FrameItemKind::OutgoingArguments, None)),
     );
     items.sort_by_key(|item| -item.offset);
-    let layout = Layout { has_frame_pointer, saved, offsets, reserved: (depth - pushed) as i32 };
-    Some((layout, Frame { items, depth: depth as u32 }))
+    let layout = Layout { has_frame_pointer, saved, reserved: (depth - pushed) as i32 };
+    Some((layout, Frame { items, depth: depth as u32, offsets }))
 }
 
 impl Layout {
@@ -201,13 +216,14 @@ impl Layout {
         8 + 8 * pushes as i32
     }
 
-    fn resolve(&self, address: &mut Address, outgoing_bytes: u32) {
+    fn resolve(&self, address: &mut Address, frame: &Frame, outgoing_bytes: u32) {
+        let offset_of = |slot| frame.offsets[slot].expect("a slot that is named has a place");
         let (base, offset) = match address.base {
             AddressBase::Frame(slot) if self.has_frame_pointer => {
-                (RBP, self.offsets[slot] + Self::depth_after(1))
+                (RBP, offset_of(slot) + Self::depth_after(1))
             }
             AddressBase::Frame(slot) => {
-                (RSP, self.offsets[slot] + Self::depth_after(self.saved.len()) + self.reserved)
+                (RSP, offset_of(slot) + Self::depth_after(self.saved.len()) + self.reserved)
             }
             AddressBase::AboveOutgoing => (RSP, outgoing_bytes as i32),
             _ => return,

@@ -5,6 +5,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 
 use super::inst::MachineInst;
+use super::locations::Notes;
 use super::registers::{Class, Reg, RegSet, Size};
 use crate::analysis::Loop;
 use crate::ir::{self, Block, Symbol, Variable};
@@ -23,6 +24,8 @@ pub struct MachineFunction {
     pub has_frame_pointer: bool,
     /// Whether the stack pointer moves in its body, for an array of variable length.
     pub allocates: bool,
+    /// Only when variables are tracked.
+    pub notes: Option<Notes>,
 }
 
 /// Ends in jumps to all of its successors; `lower` leaves out a jump to the next block. No real

@@ -21,8 +21,8 @@ pub struct MachineInst {
     pub region: Region,
     /// The source variables that the first two operands hold, once registers are real.
     pub names: [PackedOption<Variable>; 2],
-    /// For the allocation checker: the place in its block before allocation, from 1. What the
-    /// allocator adds has 0.
+    /// For the allocation checker and the tracking of variables: the place in its block before
+    /// allocation, from 1. What is added later, or comes from another block, has 0.
     pub serial: u32,
 }
 
@@ -221,6 +221,13 @@ impl Operand {
         if let Operand::Reg(reg) = self { Some(reg) } else { None }
     }
 
+    pub fn frame_slot(self) -> Option<FrameSlot> {
+        match self {
+            Operand::Memory(Address { base: AddressBase::Frame(slot), .. }) => Some(slot),
+            _ => None,
+        }
+    }
+
     pub fn is_memory(self) -> bool {
         matches!(self, Operand::Memory(_))
     }
@@ -399,10 +406,7 @@ impl MachineInst {
 
     /// The slots that it names, until the frame is laid out.
     pub fn frame_slots(&self) -> impl Iterator<Item = FrameSlot> {
-        self.operands.iter().filter_map(|operand| match *operand {
-            Operand::Memory(Address { base: AddressBase::Frame(slot), .. }) => Some(slot),
-            _ => None,
-        })
+        self.operands.iter().filter_map(|operand| operand.frame_slot())
     }
 
     pub fn is_jump(&self) -> bool {

@@ -78,7 +78,8 @@ pub fn hoist_edge_copies(machine: &mut MachineFunction, trace: &mut Trace) {
             continue;
         }
         let count = machine.blocks[edge].insts.len() - 1;
-        let copies: Vec<MachineInst> = machine.blocks[edge].insts.drain(..count).collect();
+        let copies = machine.blocks[edge].insts.drain(..count);
+        let copies: Vec<_> = copies.map(|copy| MachineInst { serial: 0, ..copy }).collect();
         let insts = &mut machine.blocks[branching].insts;
         // The processor fuses a comparison with its branch only if they are neighbours.
         let is_independent = |test: &MachineInst| {

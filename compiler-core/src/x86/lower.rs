@@ -9,10 +9,10 @@ use super::frame::Frame;
 use super::function::MachineFunction;
 use super::inst::{Address, AddressBase, MachineInst, Opcode, Operand};
 use super::registers::Size;
-use super::{Settings, opcodes};
+use super::{Settings, locations, opcodes};
 use crate::abi::object::RelocationKind;
 use crate::ir::{Block, VariableKind};
-use crate::opt::Level;
+use crate::opt::{Level, PassId};
 
 /// A hot loop or a function that starts on such a boundary takes fewer fetches.
 const CODE_ALIGN: u32 = 16;
@@ -42,6 +42,7 @@ pub fn lower(
     let label = |block| Label { function: index, block };
     let mut lines = Vec::with_capacity(machine.insts().count() + machine.layout.len());
     let mut last_loop = None.into();
+    let mut first_lines = SecondaryMap::new();
     for &id in &machine.layout {
         let block = &machine.blocks[id];
         let starts_loop = std::mem::replace(&mut last_loop, block.inner_loop) != block.inner_loop;
@@ -52,11 +53,15 @@ pub fn lower(
             );
             lines.push(Line::Label(label(id)));
         }
+        first_lines[id] = lines.len();
         lines.extend(block.insts.iter().map(|inst| match inst.opcode {
             Opcode::Cfi(cfi) => Line::Cfi(cfi),
             _ => Line::Instruction(instruction(inst, &machine, index)),
         }));
     }
+    let in_slots = !machine.ir.in_ssa && !settings.is_on(PassId::Regalloc);
+    let notes = machine.notes.take();
+    let locations = notes.map(|it| locations::track(&machine, &frame, it, &first_lines, in_slots));
     let tables = machine.jump_tables.into_iter();
     FunctionCode {
         symbol: machine.ir.symbol,
@@ -65,6 +70,7 @@ pub fn lower(
         align: if aligns { CODE_ALIGN } else { 1 },
         lines,
         frame,
+        locations: locations.unwrap_or_default(),
         inlined_calls: machine.ir.inlined_calls,
         jump_tables: tables
             .map(|(symbol, to)| (symbol, to.into_iter().map(label).collect()))

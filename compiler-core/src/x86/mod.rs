@@ -8,6 +8,7 @@
 mod allocate;
 mod assemble;
 mod assembly;
+pub mod dwarf;
 mod elf;
 mod encode;
 mod frame;
@@ -15,6 +16,7 @@ mod function;
 mod inst;
 mod jumps;
 mod layout;
+pub mod locations;
 mod lower;
 mod opcodes;
 mod peephole;
@@ -47,6 +49,8 @@ pub struct Settings {
     /// Whether a function that calls none may use the 128 bytes below the stack pointer.
     pub red_zone: bool,
     pub stack_protector: StackProtector,
+    /// Whether to fill in [`FunctionCode::locations`].
+    pub tracks_variables: bool,
 }
 
 impl Settings {
@@ -63,6 +67,7 @@ pub fn generate(
 ) -> Result<Assembly, Box<Diagnostic>> {
     let mut assembly = Assembly::new(module.symbols, module.data);
     assembly.declarations = module.declarations;
+    assembly.tracks_variables = settings.tracks_variables;
     let handler = protector::failure_handler(&mut assembly.symbols, settings.stack_protector);
     for function in module.functions {
         let mut machine = select::select(function, &mut assembly, settings);

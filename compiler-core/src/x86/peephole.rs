@@ -83,9 +83,10 @@ fn bare_return(machine: &MachineFunction, block: Block, next: Option<&Block>) ->
     match machine.blocks[target].insts[..] {
         // Lowering drops or turns round a jump where the next block is a target.
         _ if insts.iter().rev().take(2).any(goes_to_next) => None,
-        [ret] if matches!(ret.opcode, Opcode::Ret { .. }) => {
-            Some((ret, "returning here saves the jump"))
-        }
+        [ret] if matches!(ret.opcode, Opcode::Ret { .. }) => Some((
+            MachineInst { serial: insts.last()?.serial, ..ret },
+            "returning here saves the jump",
+        )),
         _ => None,
     }
 }
@@ -95,6 +96,7 @@ fn single(inst: &MachineInst, after: After, for_size: bool) -> Found {
     let keeps_flags = after.flags != FlagUse::None;
     let with = |opcode, size, operands: &[Operand]| MachineInst {
         names: inst.names,
+        serial: inst.serial,
         ..inst.beside(opcode, size, operands)
     };
     let [to, from, _] = inst.operands;
@@ -213,7 +215,7 @@ fn as_lea(copy: &MachineInst, inst: &MachineInst, for_size: bool) -> Found {
     };
     let lea = inst.beside(Opcode::Lea, inst.sizes[0], &[to.into(), address.into()]);
     Some((
-        MachineInst { names: [inst.names[0], None.into()], ..lea },
+        MachineInst { names: [inst.names[0], None.into()], serial: inst.serial, ..lea },
         "`lea` copies and computes in one instruction, and no one needs the flags",
     ))
 }

@@ -23,3 +23,4 @@ mod support;
 mod targets;
 mod toy_limits;
 mod undefined_behaviour;
+mod variables;

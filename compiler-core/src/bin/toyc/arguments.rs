@@ -173,6 +173,11 @@ pub struct Compile {
     /// Define a macro; -U NAME removes one
     #[arg(short = 'D', value_name = "NAME[=BODY]")]
     macros: Vec<String>,
+    /// Write debug information, for gdb
+    #[arg(short = 'g', overrides_with_all = ["debug_info", "no_debug_info"])]
+    debug_info: bool,
+    #[arg(long, hide = true, overrides_with_all = ["debug_info", "no_debug_info"])]
+    no_debug_info: bool,
     /// Print no warnings
     #[arg(short = 'w')]
     no_warnings: bool,
@@ -214,7 +219,8 @@ fn as_clap_takes_it(argument: OsString) -> Option<OsString> {
         "-W" | "-P" | "-pedantic" | "-pedantic-errors" | "-ansi" | "-pipe" | "-pie" | "-no-pie" => {
             None
         }
-        "-g" | "-g0" | "-g1" | "-g2" | "-g3" | "-ggdb" => None,
+        "-g1" | "-g2" | "-g3" | "-ggdb" | "-ggdb3" | "-gdwarf" | "-gdwarf-5" => Some("-g".into()),
+        "-g0" => Some("--no-debug-info".into()),
         flag if flag.starts_with("-std=") => None,
         flag @ ("-static" | "-s" | "-rdynamic" | "-pthread") => {
             Some(format!("--for-linker={flag}").into())
@@ -248,6 +254,7 @@ impl Compile {
         options.c.read_file = Some(files::read_header);
         Ok(Options {
             no_warnings: self.no_warnings,
+            debug_info: self.debug_info,
             record: self.remarks,
             verify: self.verify,
             ..options

@@ -70,14 +70,22 @@ fn translate(
     Ok(match stage {
         Some(stage) => {
             let mut compilation = driver::emit(file.source(), stage, options);
-            (files::report(&mut compilation)?.into(), compilation.headers())
+            let mut text = files::report(&mut compilation)?;
+            if stage == Stage::Asm && options.debug_info {
+                let again = driver::compile(file.source(), options);
+                text.extend(
+                    again.product.map(|code| code.dwarf_directives(&again.sources, &folder())),
+                );
+            }
+            (text.into(), compilation.headers())
         }
         None if file.language == Language::Assembly => {
             (assemble(file, options)?.object, Vec::new())
         }
         None => {
             let mut compilation = driver::compile(file.source(), options);
-            (files::report(&mut compilation)?.elf(), compilation.headers())
+            let code = files::report(&mut compilation)?;
+            (code.elf_for_debugger(&compilation.sources, &folder()), compilation.headers())
         }
     })
 }
@@ -112,7 +120,7 @@ fn link(build: &Build, options: &Options) -> Result<()> {
             has_toy |= code.needs_toy_runtime(file.language);
             files::refuse_to_overwrite(&output, &headers)?;
             build.dependencies.write(path, &headers, &output)?;
-            code.elf()
+            code.elf_for_debugger(&compilation.sources, &folder())
         };
         let name = path.with_extension("o");
         inputs.push(linker.add_file(name.file_name().unwrap_or_default(), &object)?);
@@ -129,6 +137,11 @@ fn link(build: &Build, options: &Options) -> Result<()> {
     }
     files::write_stderr(&result.stderr);
     if result.status.success() { Ok(()) } else { Err(Error::Reported) }
+}
+
+/// Where a debugger is to look for the sources.
+fn folder() -> String {
+    std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 fn is_for_linker(path: &Path) -> bool {

@@ -45,7 +45,11 @@ pub fn run(editor: &mut Editor) {
                 let added = splice(function, call, &head);
                 let remaining = (added.iter().flat_map(|&(block, _)| function.code(block)))
                     .find(|&inst| calls_itself(function, inst));
-                function.set_origin(remaining.expect("the head has the call"), origin);
+                let remaining = remaining.expect("the head has the call");
+                // From the call on, the callee's variables are those of its own frame.
+                for inst in [remaining, function.terminator(function.block_of(remaining))] {
+                    function.set_origin(inst, origin);
+                }
                 function.place_blocks(&added);
             },
         );

@@ -145,9 +145,7 @@ impl<'a> Splice<'a> {
             Op::Switch(table) => {
                 Op::Switch(self.caller.switches.push(callee.switches[table].clone()))
             }
-            Op::Bind(variable, value) => {
-                Op::Bind(self.variable(variable), self.value(callee.resolve(value)))
-            }
+            Op::Bind(variable, value) => Op::Bind(self.variable(variable), self.bound_value(value)),
             op => op,
         };
         let results: SmallVec<[Value; 2]> = data.results().map(|it| self.value(it)).collect();
@@ -190,6 +188,29 @@ impl<'a> Splice<'a> {
         };
         self.caller.values[copy].is_whole_expression = data.is_whole_expression;
         self.values[value] = copy.into();
+        copy
+    }
+
+    /// Brings along the removed instructions that a value can be worked out by.
+    fn bound_value(&mut self, value: Value) -> Value {
+        self.bound_value_within(self.callee.resolve(value), Function::MAX_REMOVED_DEPTH)
+    }
+
+    fn bound_value_within(&mut self, value: Value, depth: u32) -> Value {
+        let (callee, copy) = (self.callee, self.value(value));
+        if let Some(inst) = callee.removed_expression(value)
+            && depth > 0
+            && self.caller.written_definition(copy).is_none()
+        {
+            let operands: SmallVec<[Value; 3]> =
+                callee.operands(inst).map(|it| self.bound_value_within(it, depth - 1)).collect();
+            self.caller.new_inst(
+                callee[inst].op,
+                &operands,
+                &[copy],
+                self.origin_of(callee[inst].origin),
+            );
+        }
         copy
     }
 

@@ -13,7 +13,7 @@ use super::add_merge;
 use super::count::{advance, rounds, step_of};
 use crate::analysis::{Counted, Exit, Induction, Shape};
 use crate::ir::{BinaryOp, Condition, Function, Inst, Op, Type, Value};
-use crate::opt::cfg::forget_bindings;
+use crate::opt::bindings;
 use crate::opt::copier::Copier;
 use crate::opt::editor::Editor;
 
@@ -56,6 +56,25 @@ impl<'a> SimpleLoop<'a> {
             .code(self.shape.header)
             .filter(|&it| function[it].op != Op::Phi && it != self.test)
             .collect()
+    }
+
+    /// Repeats one of its bindings, or else all, for the twins that another loop has of its values.
+    pub fn rebind(
+        self,
+        function: &mut Function,
+        binding: Option<Inst>,
+        place: Inst,
+        twin: &dyn Fn(Value) -> Option<Value>,
+    ) {
+        let header = self.shape.header;
+        let translate = &mut |function: &mut Function, value| {
+            let is_own = function.is_defined_in(value, header);
+            is_own.then(|| twin(value).unwrap_or_else(|| bindings::unknown(function, value)))
+        };
+        match binding {
+            Some(binding) => bindings::repeat_one(function, binding, place, translate),
+            None => bindings::repeat(function, header, place, translate),
+        }
     }
 
     pub fn carried(self, function: &Function, phi: Value) -> (Value, Value) {
@@ -152,16 +171,22 @@ impl<'a> LoopAhead<'a> {
         let Shape { entry, header, .. } = self.old.shape;
         let [start, body, done] =
             [self.start, self.body, self.done].map(|inst| editor.block_of(inst));
-        self.step_counters(editor, &mut results);
+        let mut at_end = self.step_counters(editor, &mut results);
+        at_end.extend(results.iter().filter(|&&(_, value)| editor.is_defined_in(value, body)));
+        self.old.rebind(editor, None, self.body, &|value| {
+            at_end.iter().find(|&&(original, _)| original == value).map(|&(_, twin)| twin)
+        });
         editor.set_edges(start, &[], &[body]);
         editor.set_edges(body, &[start, body], &[body, done]);
         editor.set_edges(done, &[body], &[]);
-        forget_bindings(editor, header, start);
 
         for (original, value) in results {
             let stand_in = copier.stand_in(editor, original);
             editor.insert_into(self.done, Op::Copy, &[value], &[stand_in]);
         }
+        let own = editor.code(header).flat_map(|inst| editor[inst].results());
+        own.for_each(|value| copier.may_be_skipped(value));
+        bindings::repeat(editor, header, self.done, &mut bindings::unchanged);
         let is_finished = editor.insert(
             self.done,
             Op::Compare(Condition::Eq),
@@ -182,10 +207,17 @@ impl<'a> LoopAhead<'a> {
         editor.remainder_loops.insert(header);
     }
 
-    fn step_counters(&self, editor: &mut Editor, results: &mut Vec<(Value, Value)>) {
+    /// Gives each counter's next value with its twin.
+    fn step_counters(
+        &self,
+        editor: &mut Editor,
+        results: &mut Vec<(Value, Value)>,
+    ) -> Vec<(Value, Value)> {
+        let mut nexts = Vec::new();
         for &(counter, twin) in &self.counters {
             let next = self.stepped(editor, (counter, twin), self.factor);
             self.carry(editor, twin, counter.start, next);
+            nexts.push((counter.next, next));
             let step = step_of(editor, twin, counter.step);
             let end = advance(editor, self.start, counter.start, step, self.covered);
             results.retain(|&(original, _)| original != counter.next && original != counter.phi);
@@ -200,5 +232,6 @@ impl<'a> LoopAhead<'a> {
                 editor.exact_counters.insert(twin);
             }
         }
+        nexts
     }
 }

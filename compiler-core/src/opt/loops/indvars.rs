@@ -7,7 +7,7 @@ use super::count::{advance, narrow_to, rounds, step_of};
 use super::{code_of, prepare};
 use crate::analysis::{Counted, Exit, Induction, Shape, Users};
 use crate::ir::{BinaryOp, Block, Condition, Function, Inst, Op, Type, Value};
-use crate::opt::cfg::forget_bindings;
+use crate::opt::bindings;
 use crate::opt::editor::Editor;
 use crate::opt::unreachable;
 
@@ -138,7 +138,14 @@ impl<'a> Formulas<'a> {
                 format!("the number of rounds is known before the loop, so a formula gives the last value of {}", words.value(value))
             });
         }
-        self.shape.blocks().iter().for_each(|&block| forget_bindings(editor, block, exit.to));
+        match *self.shape.blocks() {
+            // What now has a formula is no longer the loop's, and has its value of the last round.
+            [only] => bindings::repeat(editor, only, place, &mut |function, value| {
+                let is_own = function.is_defined_in(value, only);
+                is_own.then(|| bindings::unknown(function, value))
+            }),
+            ref all => all.iter().for_each(|&block| bindings::forget(editor, block, place)),
+        }
         let incoming = editor.incoming_values(exit.from, exit.to);
         editor.change(
             place,

@@ -125,6 +125,8 @@ impl<'a> LoopFacts<'a> {
             (Op::Call(_), _) => format!("{} gives the same result in every round, so it is called once, before the loop", words.callee(inst)),
             _ => format!("{} is the same in every round, so it is computed once, before the loop", words.result(inst)),
         });
+        let origin = editor[inst].origin.early();
+        editor.set_origin(inst, origin);
     }
 
     fn obstacle(&self, editor: &Editor, inst: Inst) -> Option<Obstacle> {

@@ -6,7 +6,8 @@ use cranelift_entity::SecondaryMap;
 use super::licm::{LoopFacts, is_valid};
 use super::{code_of, prepare};
 use crate::analysis::{Aliases, Anchor, Location, Loop, Nest, Overlap};
-use crate::ir::{Base, Block, Inst, Op, Value, ValueKind, VariableKind};
+use crate::ir::{Base, Block, Inst, Meaning, Op, Value, ValueKind, VariableKind};
+use crate::opt::bindings;
 use crate::opt::editor::Editor;
 use crate::opt::ssa::{self, Originals};
 
@@ -163,18 +164,29 @@ fn promote(
 ) {
     let ([address], flags, origin) =
         (editor.operand_array(store), editor[store].flags, editor[store].origin);
+    let current = editor.variable_of(variable).expect("it is assigned by name");
+    editor.variables[current].meaning = Meaning::Current;
+    let mut marker = None;
     for (block, op) in
         [(preheader, Op::Load)].into_iter().chain(exits.iter().map(|&exit| (exit, Op::Store)))
     {
         let (inst, when) = match op {
-            Op::Load => {
-                (editor.new_inst(op, &[address], &[variable], origin), "loaded once, before")
-            }
+            Op::Load => (
+                editor.new_inst(op, &[address], &[variable], origin.early()),
+                "loaded once, before",
+            ),
             _ => (editor.new_inst(op, &[address, variable], &[], origin), "stored once, after"),
         };
         editor.set_flags(inst, flags);
         let place = editor.terminator(block);
         editor.insert_before(place, inst);
+        match marker {
+            Some(marker) => bindings::mark_up_to_date(editor, inst, marker),
+            None => {
+                let bytes = (address, editor.ty(variable).bytes().into());
+                marker = Some(bindings::mark_outdated(editor, place, bytes, Some(current)));
+            }
+        }
         editor.report_added(inst, |words| format!("{} is {when} the loop", words.place(store)));
     }
     for &inst in accesses {

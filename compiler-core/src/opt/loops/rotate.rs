@@ -3,6 +3,7 @@
 
 use super::{preheader_of, prepare};
 use crate::ir::{Block, Op};
+use crate::opt::bindings;
 use crate::opt::copier::Copier;
 use crate::opt::editor::Editor;
 
@@ -32,6 +33,13 @@ pub fn run(editor: &mut Editor) {
                 "the loop is not rotated: its test is too long to be worth a second copy".to_owned()
             });
             continue;
+        }
+        // The phis move on to where the two tests meet, and their variables are to be found there.
+        for next in editor[header].successors.clone() {
+            if editor[next].predecessors.len() == 1 {
+                let place = editor.after_phis(next);
+                bindings::repeat(editor, header, place, &mut bindings::unchanged);
+            }
         }
         let guard = copier.copy_block(editor, header, preheader);
         Copier::connect(editor, header, guard, |to| to);

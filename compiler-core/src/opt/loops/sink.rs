@@ -3,7 +3,7 @@
 
 use super::code_of;
 use crate::analysis::{Induction, Nest, Shape, Users};
-use crate::ir::{Function, Inst, Op};
+use crate::ir::{Function, Inst, Op, Value};
 use crate::opt::editor::Editor;
 
 pub fn run(editor: &mut Editor) {
@@ -77,25 +77,32 @@ fn better_place(
     between.any(|inst| function.operands(inst).any(is_old)).then_some((step, place))
 }
 
-/// Until the step is made, no register holds what the variable has in the source.
+/// Until the step is made, a variable that has its result is worked out from the old value.
 fn rebind(function: &mut Function, shape: Shape, counter: Induction, step: Inst) {
-    let is_of_next =
-        |op| matches!(op, Op::Bind(_, value) if function.resolve(value) == counter.next);
+    let (op, origin) = (function[step].op, function[step].origin);
+    let operands: Vec<Value> = function.operands(step).collect();
+    let early = function.unplaced(op, function.ty(counter.next), &operands, origin);
     let all = shape.blocks().iter().flat_map(|&block| function.insts(block));
-    let bindings: Vec<Inst> = all.filter(|&inst| is_of_next(function[inst].op)).collect();
-    let unknown = function.undefined(function.ty(counter.next));
-    for binding in bindings {
-        if let Op::Bind(variable, _) = function[binding].op {
-            function.rewrite(binding, Op::Bind(variable, unknown), &[]);
-            if Some(variable) == function.variable_of(counter.phi) {
-                let late = function.new_inst(
-                    Op::Bind(variable, counter.next),
-                    &[],
-                    &[],
-                    function[step].origin,
-                );
-                function.insert_after(step, late);
-            }
+    let mut before: Vec<Inst> = all.take_while(|&inst| inst != step).collect();
+    let exits = shape.exits(function).into_iter().filter(|exit| exit.from != shape.latch);
+    let outside: Vec<Inst> = exits.flat_map(|exit| function.insts(exit.to)).collect();
+    let inside = before.len();
+    before.extend(outside);
+    // The variables that are sure to have that value when the step is reached.
+    let mut waiting = Vec::new();
+    for (index, binding) in before.into_iter().enumerate() {
+        let Op::Bind(variable, value) = function[binding].op else { continue };
+        let is_of_next = function.resolve(value) == counter.next;
+        if is_of_next {
+            function.rewrite(binding, Op::Bind(variable, early), &[]);
+        }
+        if index < inside {
+            let always_runs =
+                shape.nest.dominators.dominates(function.block_of(binding), shape.latch);
+            waiting.retain(|&other| other != variable);
+            waiting.extend((is_of_next && always_runs).then_some(variable));
         }
     }
+    let place = function.next(step).expect("a step is not a terminator");
+    waiting.into_iter().for_each(|it| _ = function.bind_before(place, it, counter.next, origin));
 }

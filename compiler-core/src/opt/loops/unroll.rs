@@ -145,7 +145,13 @@ fn repeat_body(editor: &mut Editor, copier: &mut Copier, old: SimpleLoop, factor
                 .iter()
                 .map(|&counter| (counter.0.phi, ahead.stepped(editor, counter, round))),
         );
-        for inst in old.code(editor) {
+        for inst in editor.insts(old.shape.header).collect::<Vec<_>>() {
+            if editor[inst].op.is_binding() {
+                old.rebind(editor, Some(inst), ahead.body, &|it| current.get(&it).copied());
+                continue;
+            } else if editor[inst].op == Op::Phi || inst == old.test {
+                continue;
+            }
             let operands: SmallVec<[Value; 3]> =
                 editor.operands(inst).map(|it| *current.get(&it).unwrap_or(&it)).collect();
             let copy = editor.insert_copy(ahead.body, inst, &operands);

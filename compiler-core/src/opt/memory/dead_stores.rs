@@ -3,8 +3,9 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::{Aliases, Location, Source};
-use crate::ir::{Base, BinaryOp, Block, Inst, Op, ValueKind};
+use crate::analysis::{Aliases, Anchor, Location, Source};
+use crate::ir::{Base, BinaryOp, Block, Inst, Meaning, Op, ValueKind, Variable};
+use crate::opt::bindings;
 use crate::opt::editor::Editor;
 
 /// Keeps the work for each instruction within a constant.
@@ -54,6 +55,8 @@ fn sweep(editor: &mut Editor, aliases: &Aliases, read: &FxHashSet<Base>, block: 
         if let Some(written) = written
             && let Some(&(_, overwrite)) = later.iter().find(|(it, _)| it.contains(&written))
         {
+            let marker = mark_outdated(editor, inst, &written);
+            bindings::mark_up_to_date(editor, overwrite, marker);
             editor.delete(inst, |words| {
                 let function = words.function;
                 let between = std::iter::successors(Some(inst), |&it| function.next(it))
@@ -69,8 +72,13 @@ fn sweep(editor: &mut Editor, aliases: &Aliases, read: &FxHashSet<Base>, block: 
         } else if let Some(slot) =
             slot.filter(|slot| !aliases.is_exposed(*slot) && !read.contains(slot))
         {
+            if let Base::Slot(slot) = slot {
+                let variable = editor.slots[slot].variable;
+                editor.variables[variable].meaning = Meaning::Nothing;
+            }
             editor.delete(inst, |words| format!("nothing ever reads {}", words.object(slot)));
-        } else if let Some(slot) = slot.filter(|_| frame_is_done) {
+        } else if let Some((slot, written)) = slot.zip(written).filter(|_| frame_is_done) {
+            mark_outdated(editor, inst, &written);
             editor.delete(inst, |words| {
                 format!("the function returns before anything reads {}", words.object(slot))
             });
@@ -84,4 +92,15 @@ fn sweep(editor: &mut Editor, aliases: &Aliases, read: &FxHashSet<Base>, block: 
             }
         }
     }
+}
+
+/// An index may not outlive its store, so with one, all of a local array counts as out of date.
+fn mark_outdated(editor: &mut Editor, store: Inst, written: &Location) -> Variable {
+    let bytes = match (written.anchor, written.source) {
+        (Anchor::Pointer(_), Source::Object(base @ Base::Slot(slot))) => {
+            (editor.address(base, 0), editor.slots[slot].size.into())
+        }
+        _ => (editor.operand(store, 0), written.size),
+    };
+    bindings::mark_outdated(editor, store, bytes, None)
 }

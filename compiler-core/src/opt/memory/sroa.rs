@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 use cranelift_entity::SecondaryMap;
 
 use crate::ir::{
-    Base, BinaryOp, Conversion, Function, Inst, Op, Slot, Type, Value, ValueKind, VariableKind,
+    Base, BinaryOp, Conversion, Function, Inst, Meaning, Op, Slot, Type, Value, ValueKind,
+    Variable, VariableKind,
 };
 use crate::opt::editor::Editor;
 use crate::opt::ssa::{self, Originals};
@@ -184,14 +185,13 @@ fn split(editor: &mut Editor, slot: Slot, accesses: &[Access]) {
     }
     let (size, variable) = (editor.slots[slot].size, editor.slots[slot].variable);
     let cuts = cut(size, accesses.iter().filter_map(|it| Some((it.offset.into(), it.ty?))));
-    let span = editor.variables[variable].span;
     let mut parts: BTreeMap<u32, Value> = BTreeMap::new();
     for &Access { inst, offset, size, .. } in accesses {
         let mut touched = Vec::new();
         for (&start, &ty) in cuts.range(offset..offset + size) {
             let part = *parts.entry(start).or_insert_with(|| match cuts.len() {
                 1 => editor.new_value(ty, ValueKind::Variable { variable, version: 0 }),
-                _ => editor.new_assignable(ty, span),
+                _ => new_part(editor, variable, start, ty),
             });
             touched.push((i64::from(start - offset) * 8, part));
         }
@@ -209,6 +209,23 @@ fn split(editor: &mut Editor, slot: Slot, accesses: &[Access]) {
             editor.delete(inst, why);
         }
     }
+}
+
+/// A part that is just one field or element is named as the source would name it: `p.x`, `a[2]`.
+fn new_part(editor: &mut Editor, object: Variable, offset: u32, ty: Type) -> Value {
+    let data = editor.variables[object].clone();
+    let Some(whole) = data.meaning.declaration() else {
+        return editor.new_assignable(ty, data.span);
+    };
+    let declarations = &editor.module.declarations;
+    let declared = &declarations.variables[whole];
+    let path = declarations.types.path_to(declared.ty, offset.into(), ty.bytes().into());
+    let kind = if path.is_some() { VariableKind::Local } else { VariableKind::Synthetic };
+    let name = format!("{}{}", declared.name, path.unwrap_or_default());
+    let variable = editor.new_variable(&name, kind, data.span);
+    editor.variables[variable].inlined = data.inlined;
+    editor.variables[variable].meaning = Meaning::Part { whole, offset };
+    editor.new_value(ty, ValueKind::Variable { variable, version: 0 })
 }
 
 /// The loaded value, from parts that each come with their position in bits.
@@ -229,13 +246,17 @@ fn join(editor: &mut Editor, load: Inst, parts: &[(i64, Value)]) -> Value {
 
 fn scatter(editor: &mut Editor, store: Inst, parts: &[(i64, Value)]) {
     let whole = editor.operand(store, 1);
+    let mut values = Vec::new();
     for &(position, part) in parts {
         let mut value = whole;
         if position > 0 {
             value = convert(editor, store, whole, Type::integer(editor.ty(whole).bytes().max(4)));
             value = editor.insert_with_constant(store, BinaryOp::UShr, value, position);
         }
-        let value = convert(editor, store, value, editor.ty(part));
+        values.push((convert(editor, store, value, editor.ty(part)), part));
+    }
+    // All at once, so that a debugger never sees half of the store.
+    for (value, part) in values {
         editor.insert_into(store, Op::Copy, &[value], &[part]);
     }
 }

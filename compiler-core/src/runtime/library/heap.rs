@@ -2,9 +2,11 @@
 //!
 //! A chunk is an 8-byte header and then the block, as in glibc, and small blocks have the same
 //! slack. The header holds the chunk's size and a seal made from its address, size and state. So
-//! `free` can tell a live block from a freed one, and both from anything else.
+//! `free` can tell a live block from a freed one, and both from anything else. The seal of a live
+//! block is off by the number of bytes that were asked for, which a debugger shows.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::RUBBISH;
 use super::call::Result;
@@ -23,11 +25,12 @@ pub struct Heap {
 
 impl Default for Heap {
     fn default() -> Self {
-        // Room below the first block, so that a small underrun behaves as it does natively.
-        Heap { top: HEAP_START + 0x100, free_lists: BTreeMap::new() }
+        Heap { top: FIRST_BLOCK, free_lists: BTreeMap::new() }
     }
 }
 
+/// There is room below it, so that a small underrun behaves as it does natively.
+const FIRST_BLOCK: u64 = HEAP_START + 0x100;
 const HEADER_SIZE: u64 = 8;
 const ALIGNMENT: u64 = 16;
 const SMALLEST_CHUNK: u64 = 32;
@@ -36,7 +39,8 @@ const LARGEST_EXACT_CHUNK: u64 = 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
-    Live,
+    /// With the number of bytes that were asked for.
+    Live(u64),
     Freed,
 }
 
@@ -53,8 +57,9 @@ fn chunk_size(block_size: u64) -> Option<u64> {
 }
 
 fn header(block: u64, size: u64, state: State) -> u64 {
-    let seal = (block ^ size << 20 ^ state as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    seal & !0xffff_ffff | size
+    let (kind, asked) = if let State::Live(asked) = state { (0, asked) } else { (1, 0) };
+    let seal = (block ^ size << 20 ^ kind).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (seal & !0xffff_ffff | size) ^ asked << 32
 }
 
 fn set_header(process: &mut Process, block: u64, size: u64, state: State) -> Result<()> {
@@ -65,26 +70,46 @@ fn set_header(process: &mut Process, block: u64, size: u64, state: State) -> Res
 fn inspect(process: &Process, block: u64) -> Option<(u64, State)> {
     let found = process.memory.load_u64(block.wrapping_sub(HEADER_SIZE)).ok()?;
     let size = found & 0xffff_ffff;
-    let state = [State::Live, State::Freed]
-        .into_iter()
-        .find(|&state| header(block, size, state) == found)?;
-    Some((size, state))
+    let asked = (found ^ header(block, size, State::Live(0))) >> 32;
+    let is_chunk =
+        size.is_multiple_of(ALIGNMENT) && block.saturating_add(size) <= process.library.heap.top;
+    match found == header(block, size, State::Freed) {
+        true => Some((size, State::Freed)),
+        false => (is_chunk && asked < size).then_some((size, State::Live(asked))),
+    }
+}
+
+impl Process {
+    /// The blocks that are in use, in order. Any whose header has been overwritten is left out.
+    pub fn heap_blocks(&self) -> impl Iterator<Item = Range<u64>> {
+        let mut next = FIRST_BLOCK;
+        std::iter::from_fn(move || {
+            while next < self.library.heap.top {
+                let (block, chunk) = (next, inspect(self, next));
+                next += chunk.map_or(0, |(size, _)| size).max(ALIGNMENT);
+                if let Some((_, State::Live(asked))) = chunk {
+                    return Some(block..block + asked);
+                }
+            }
+            None
+        })
+    }
 }
 
 fn live_chunk_size(process: &Process, block: u64) -> Result<u64> {
     match inspect(process, block) {
-        Some((size, State::Live)) => Ok(size),
+        Some((size, State::Live(_))) => Ok(size),
         Some((_, State::Freed)) => Err(FaultKind::DoubleFree(block).into()),
         None => Err(FaultKind::InvalidFree(block).into()),
     }
 }
 
-pub fn malloc(process: &mut Process, size: u64) -> Result<u64> {
-    let Some(size) = chunk_size(size) else { return process.fail(Errno::OutOfMemory, NULL) };
+pub fn malloc(process: &mut Process, asked: u64) -> Result<u64> {
+    let Some(size) = chunk_size(asked) else { return process.fail(Errno::OutOfMemory, NULL) };
     let largest_fit = if size > LARGEST_EXACT_CHUNK { 2 * size } else { size };
     let Some((&size, &block)) = process.library.heap.free_lists.range(size..=largest_fit).next()
     else {
-        return place_at_top(process, process.library.heap.top, size);
+        return place_at_top(process, process.library.heap.top, size, asked);
     };
     if inspect(process, block) != Some((size, State::Freed)) {
         return Err(FaultKind::HeapCorrupted.into());
@@ -94,17 +119,17 @@ pub fn malloc(process: &mut Process, size: u64) -> Result<u64> {
         next => process.library.heap.free_lists.insert(size, next),
     };
     process.memory.store_u64(block + 8, 0)?;
-    set_header(process, block, size, State::Live).map(|()| block)
+    set_header(process, block, size, State::Live(asked)).map(|()| block)
 }
 
 /// Makes `block` the last one of the heap, with a chunk of `size`.
-fn place_at_top(process: &mut Process, block: u64, size: u64) -> Result<u64> {
+fn place_at_top(process: &mut Process, block: u64, size: u64, asked: u64) -> Result<u64> {
     // A little more is mapped, so that a small overrun of the last block is like any other.
     if !process.memory.grow_heap(block + size + LARGEST_EXACT_CHUNK) {
         return process.fail(Errno::OutOfMemory, NULL);
     }
     process.library.heap.top = block + size;
-    set_header(process, block, size, State::Live).map(|()| block)
+    set_header(process, block, size, State::Live(asked)).map(|()| block)
 }
 
 pub fn free(process: &mut Process, block: u64) -> Result<()> {
@@ -146,10 +171,10 @@ pub fn realloc(process: &mut Process, block: u64, size: u64) -> Result<u64> {
     let old_chunk = live_chunk_size(process, block)?;
     let Some(new_chunk) = chunk_size(size) else { return process.fail(Errno::OutOfMemory, NULL) };
     if block + old_chunk == process.library.heap.top {
-        return place_at_top(process, block, new_chunk);
+        return place_at_top(process, block, new_chunk, size);
     }
     if new_chunk <= old_chunk {
-        return Ok(block);
+        return set_header(process, block, old_chunk, State::Live(size)).map(|()| block);
     }
     let moved = malloc(process, size)?;
     if moved != NULL {
@@ -174,7 +199,7 @@ pub fn aligned_alloc(process: &mut Process, alignment: u64, size: u64) -> Result
     if alignment <= ALIGNMENT || is_next_aligned(chunk) {
         return malloc(process, size);
     }
-    place_at_top(process, heap.top.next_multiple_of(alignment), chunk)
+    place_at_top(process, heap.top.next_multiple_of(alignment), chunk, size)
 }
 
 pub fn posix_memalign(

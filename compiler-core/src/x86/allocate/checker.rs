@@ -241,8 +241,13 @@ mod tests {
         let mut module = crate::toy::compile(&sources, file, &mut Diagnostics::default()).unwrap();
         let optimizer = opt::Settings::default();
         let stack_protector = Default::default();
-        let settings =
-            Settings { optimizer, register_limit: None, red_zone: true, stack_protector };
+        let settings = Settings {
+            optimizer,
+            register_limit: None,
+            red_zone: true,
+            stack_protector,
+            tracks_variables: false,
+        };
         let mut assembly = Assembly::new(module.symbols, module.data);
         let mut machine = select::select(module.functions.remove(0), &mut assembly, settings);
         let original = Original::record(&mut machine);

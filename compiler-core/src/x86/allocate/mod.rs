@@ -51,6 +51,10 @@ pub fn allocate(
     if let Some(Err(fault)) = original.map(|original| original.check(machine)) {
         panic!("bad allocation in `{}`: {fault}", machine.ir.name);
     }
+    if let Some(mut notes) = machine.notes.take() {
+        notes.settle_undefined(machine);
+        machine.notes = Some(notes);
+    }
     for block in machine.blocks.values_mut() {
         block.insts.retain(|inst| match inst.opcode {
             Opcode::Mov => inst.operands[0] != inst.operands[1],

@@ -169,6 +169,7 @@ impl Describer<'_, '_> {
             align: 1,
             lines: Vec::new(),
             frame: Frame::default(),
+            locations: Default::default(),
             inlined_calls: Default::default(),
             jump_tables: Vec::new(),
         });

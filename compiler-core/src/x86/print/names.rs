@@ -41,7 +41,7 @@ impl<'a> AssemblyPrinter<'a> {
         }
     }
 
-    pub(super) fn with_offset(&self, symbol: Symbol, offset: i64) -> String {
+    pub(in crate::x86) fn with_offset(&self, symbol: Symbol, offset: i64) -> String {
         match offset {
             0 => self.in_expression(symbol).into_owned(),
             _ => format!("{}{offset:+}", self.in_expression(symbol)),

@@ -59,6 +59,9 @@ impl Selector<'_> {
         }
         // Those in registers go first, which frees the registers.
         for &(value, _, place) in &parameters {
+            if let Place::Register(reg) = place {
+                self.selected.arrivals.push((value, reg.into()));
+            }
             if let Place::Register(reg) = place
                 && (!function.in_ssa || self.usage.count(value) > 0)
             {
@@ -71,6 +74,9 @@ impl Selector<'_> {
             let size = if let Parameter::Memory { size, .. } = how { size } else { 8 };
             let kind = SlotKind::Incoming(offset);
             let slot = self.machine.slots.push(FrameSlotData { size, align: 8, variable, kind });
+            if let Parameter::Scalar(_) = how {
+                self.selected.arrivals.push((value, slot.into()));
+            }
             if function.in_ssa && self.usage.count(value) == 0 {
                 continue;
             } else if let Parameter::Scalar(ty) = how {

@@ -87,7 +87,11 @@ impl Selector<'_> {
 
     /// After a call that does not return there is nothing to guard against.
     pub(super) fn unreachable(&mut self) {
-        let last = self.function.previous(self.root);
+        let last = self
+            .function
+            .insts_backwards(self.current_block())
+            .filter(|&it| !self.function[it].op.is_binding())
+            .nth(1);
         if !last.is_some_and(|last| matches!(self.function[last].op, Op::Call(_))) {
             self.emit_all(Opcode::Ud2, [Size::Qword; 2], &[]);
         }

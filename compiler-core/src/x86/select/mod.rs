@@ -25,6 +25,7 @@ use super::Settings;
 use super::assembly::Assembly;
 use super::function::{FrameSlotData, MachineBlock, MachineFunction, SlotKind};
 use super::inst::{MachineInst, Opcode, Operand};
+use super::locations::{Notes, Selected};
 use super::registers::{Class, PHYSICAL_COUNT, Reg, Size};
 use crate::abi::arguments::STACK_ALIGN;
 use crate::analysis::{Dominators, Frequencies, Loops};
@@ -53,6 +54,7 @@ pub fn select(
         aligned_slots: FxHashMap::default(),
         extra_blocks: Vec::new(),
         variadic: None,
+        selected: Selected::default(),
         uses_avx: needs_avx(&function),
         root: function.terminator(function.entry()),
         origin: function.span.into(),
@@ -63,10 +65,11 @@ pub fn select(
     for &block in dominators.order.iter().chain(unreachable).rev() {
         selector.block(block);
     }
-    let Selector { mut machine, extra_blocks, .. } = selector;
+    let Selector { mut machine, extra_blocks, selected, .. } = selector;
     machine.blocks[function.entry()].insts.splice(..0, entry_code);
     machine.layout = place_after(&function.layout, &extra_blocks);
     machine.ir = function;
+    machine.notes = settings.tracks_variables.then(|| Notes::take(&mut machine, selected));
     machine
 }
 
@@ -94,6 +97,7 @@ fn empty_machine_function(
         outgoing_bytes: 0,
         has_frame_pointer: allocates || !settings.is_on(PassId::OmitFramePointer),
         allocates,
+        notes: None,
     };
     for number in 0..PHYSICAL_COUNT {
         let class = if Reg::from_u32(number).is_sse() { Class::Sse } else { Class::General };
@@ -150,6 +154,7 @@ struct Selector<'a> {
     /// Blocks that the IR does not have, each with the one that it follows.
     extra_blocks: Vec<(Block, Block)>,
     variadic: Option<call::Variadic>,
+    selected: Selected,
     uses_avx: bool,
     /// The IR instruction in hand, and its code so far.
     root: Inst,
@@ -162,6 +167,9 @@ impl Selector<'_> {
         let function = self.function;
         let mut backwards = Vec::new();
         for inst in function.insts_backwards(block) {
+            if self.settings.tracks_variables && function[inst].op.is_binding() {
+                self.selected.bindings[block].push((inst, backwards.len()));
+            }
             if self.is_needed(inst) {
                 (self.root, self.origin) = (inst, function[inst].origin);
                 self.instruction(inst);
@@ -191,6 +199,7 @@ impl Selector<'_> {
         let function = self.function;
         let operand = |index| function.operand(inst, index);
         match function[inst].op {
+            Op::Bind(..) if let Some(value) = function.kept_by(inst) => self.keep(value),
             Op::Phi | Op::Bind(..) => {}
             Op::Copy => self.move_into(register_of(function.result(inst)), operand(0)),
             Op::Call(signature) => self.call(&function.signatures[signature]),
@@ -208,6 +217,21 @@ impl Selector<'_> {
             Op::Unreachable => self.unreachable(),
             _ => self.computation(inst),
         }
+    }
+
+    /// Keeps a value alive up to here, with a copy that allocation coalesces away.
+    fn keep(&mut self, value: Value) {
+        let function = self.function;
+        let exists = function.definition(value).is_some() || function.parameters.contains(&value);
+        let is_read_next = function.next_code(self.root).is_some_and(|next| {
+            let is_sure_to_stay = function[next].result().is_none_or(|it| self.is_demanded[it]);
+            is_sure_to_stay && function.operands(next).any(|operand| operand == value)
+        });
+        if exists && !is_read_next {
+            let unread = self.temporary(function.ty(value));
+            self.move_into(unread, value);
+        }
+        self.is_demanded[value] |= exists;
     }
 
     fn computation(&mut self, inst: Inst) {
@@ -271,7 +295,7 @@ impl Selector<'_> {
     }
 }
 
-fn register_of(value: Value) -> Reg {
+pub fn register_of(value: Value) -> Reg {
     Reg::new(PHYSICAL_COUNT as usize + value.index())
 }
 

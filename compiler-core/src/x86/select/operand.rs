@@ -8,7 +8,7 @@ use crate::analysis::{Dominators, Loop, Loops};
 use crate::ir::{BinaryOp, Block, Effect, Function, Inst, Op, Type, Value, ValueKind};
 use crate::opt::PassId;
 use crate::x86::Settings;
-use crate::x86::inst::{Address, AddressBase, Opcode, Operand};
+use crate::x86::inst::{Address, AddressBase, MachineInst, Opcode, Operand};
 use crate::x86::registers::{Reg, Size};
 
 /// What a pattern must know before it absorbs an instruction.
@@ -31,6 +31,8 @@ struct Uses {
     as_address: u32,
     /// A phi that it is an operand of.
     feeds: PackedOption<Value>,
+    /// A binding keeps it alive, so it gets a register whatever else uses it.
+    is_kept: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -59,7 +61,14 @@ impl Usage {
             for (index, &from) in function[block].predecessors.iter().enumerate() {
                 usage.edge_index[from] = index as u32;
             }
-            for inst in function.code(block) {
+            for inst in function.insts(block) {
+                if function[inst].op.is_binding() {
+                    function
+                        .kept_by(inst)
+                        .into_iter()
+                        .for_each(|it| usage.values[it].is_kept = true);
+                    continue;
+                }
                 usage.epochs[inst] = epoch;
                 usage.note_uses(function, inst);
                 let data = &function[inst];
@@ -101,11 +110,12 @@ impl Usage {
     }
 
     pub fn count(&self, value: Value) -> u32 {
-        self.values[value].count
+        self.values[value].count.max(self.values[value].is_kept.into())
     }
 
     pub fn is_only_an_address(&self, value: Value) -> bool {
-        self.values[value].count == self.values[value].as_address
+        let uses = self.values[value];
+        uses.count == uses.as_address && !uses.is_kept
     }
 
     pub fn phi_fed_by(&self, value: Value) -> Option<Value> {
@@ -117,7 +127,8 @@ impl Selector<'_> {
     /// The definition of a value, if working it out again at the instruction in hand gives the
     /// same, and does not draw it into a loop.
     pub(super) fn absorbable(&self, value: Value) -> Option<(Op, Inst)> {
-        let (op, inst) = self.function.defined_by(value)?;
+        let (op, inst) =
+            self.function.defined_by(value).filter(|_| !self.usage.values[value].is_kept)?;
         let epoch = |inst| self.usage.epochs[inst].variables;
         let around = |inst| self.loops.innermost(self.function.block_of(inst));
         let is_valid = self.function.in_ssa || epoch(inst) == epoch(self.root);
@@ -152,7 +163,12 @@ impl Selector<'_> {
         self.move_into(reg, value);
         if let Some(ahead) = ahead {
             self.hoisted.insert((ahead, value), reg);
-            self.hoisted_code[ahead].extend(self.code.drain(start..).rev());
+            self.hoisted_code[ahead].extend(
+                self.code
+                    .drain(start..)
+                    .rev()
+                    .map(|inst| MachineInst { origin: inst.origin.early(), ..inst }),
+            );
         }
         reg
     }

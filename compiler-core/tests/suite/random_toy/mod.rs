@@ -1,6 +1,6 @@
 //! Random Toy programs must do what their twins in C do when gcc builds those.
 
-mod generator;
+pub mod generator;
 
 use std::fs;
 use std::process::Command;
