@@ -5,6 +5,7 @@ import sys
 
 import commands
 import compiled
+import emulator
 import measure
 import page
 import scaling
@@ -18,6 +19,8 @@ BENCHMARKS = {
     "scaling": scaling.scaling,
     "commands": commands.commands,
     "vm": stack_machine.vm,
+    "emulator": emulator.emulator,
+    "history": emulator.history,
     "page": page.page,
 }
 MANUAL = measure.ROOT / "docs/performance.md"

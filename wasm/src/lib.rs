@@ -1,12 +1,11 @@
 //! The page's bindings. They only carry values across; `toyc::driver` does the work.
 
 mod column;
+mod debugger;
 mod instruction;
 mod json;
 mod link;
 mod stages;
-
-use std::time::Duration;
 
 use json::{from_value, to_value};
 use toyc::driver::{self, Column, Document};
@@ -22,7 +21,6 @@ import type { Column } from "../../www/src/core/types/Column";
 import type { Level } from "../../www/src/core/types/Level";
 import type { LineReport } from "../../www/src/core/types/LineReport";
 import type { Listing } from "../../www/src/core/types/Listing";
-import type { Moment } from "../../www/src/core/types/Moment";
 import type { Source } from "../../www/src/core/types/Source";
 import type { Switches } from "../../www/src/core/types/Switches";
 "#;
@@ -96,53 +94,5 @@ impl Session {
     ) -> Result<JsValue> {
         let columns: Vec<Column> = from_value(columns)?;
         to_value(&self.0.report_line(&from_value(source)?, &columns, line))
-    }
-}
-
-#[wasm_bindgen]
-pub struct Debugger(driver::Debugger);
-
-#[wasm_bindgen]
-impl Debugger {
-    /// `now` is in milliseconds since 1970. Throws a string that says why there can be no run.
-    #[wasm_bindgen(constructor)]
-    pub fn new(
-        #[wasm_bindgen(unchecked_param_type = "Source")] source: JsValue,
-        #[wasm_bindgen(unchecked_param_type = "Level")] level: JsValue,
-        now: f64,
-    ) -> std::result::Result<Debugger, JsValue> {
-        let document: Document = from_value(source)?;
-        Ok(Debugger(document.debug(from_value(level)?, Duration::from_millis(now as u64))?))
-    }
-
-    #[wasm_bindgen(unchecked_return_type = "Listing")]
-    pub fn listing(
-        &mut self,
-        #[wasm_bindgen(unchecked_param_type = "Switches")] switches: JsValue,
-    ) -> Result<JsValue> {
-        to_value(&self.0.listing(from_value(switches)?))
-    }
-
-    pub fn mark(&mut self) {
-        self.0.mark();
-    }
-
-    pub fn advance(&mut self, budget: u32) -> bool {
-        self.0.advance(budget.into())
-    }
-
-    #[wasm_bindgen(js_name = stepBack)]
-    pub fn step_back(&mut self) {
-        self.0.step_back();
-    }
-
-    #[wasm_bindgen(js_name = giveInput)]
-    pub fn give_input(&mut self, text: Option<String>) {
-        self.0.give_input(text.as_deref());
-    }
-
-    #[wasm_bindgen(unchecked_return_type = "Moment")]
-    pub fn moment(&mut self) -> Result<JsValue> {
-        to_value(&self.0.moment())
     }
 }

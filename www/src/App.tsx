@@ -80,6 +80,8 @@ export function App({ catalog, start }: { catalog: Catalog; start: Start }) {
       build={isCurrent ? build : undefined}
       withNotes={isComparing}
       nextLine={isCurrent ? nextLine : undefined}
+      breakpoints={view === "run" ? views.run.plan.lines : undefined}
+      onBreakpoints={(lines) => changeView("run", { plan: { ...views.run.plan, lines } })}
       onEdit={(text) => edit({ ...source, text })}
       onLanguage={changeLanguage}
       onLine={setLine}

@@ -61,12 +61,15 @@ export class Playground {
     }, text);
   }
 
-  choose(group: "View" | "Language" | "Run controls" | "Pane" | "Show as", name: string) {
+  choose(
+    group: "View" | "Language" | "Run controls" | "Step by" | "Pane" | "Show as",
+    name: string,
+  ) {
     const buttons = this.page.getByRole("group", { name: group, exact: true });
     return buttons.getByRole("button", { name, exact: true }).click();
   }
 
-  press(name: "Run" | "Stop" | "Step" | "Back" | "Reset") {
+  press(name: "Run" | "Stop" | "Step" | "Back" | "Over" | "Out" | "Run back" | "Reset") {
     return this.choose("Run controls", name);
   }
 

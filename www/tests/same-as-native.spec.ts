@@ -5,15 +5,25 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { extname } from "node:path";
 import { expect, test } from "@playwright/test";
 import { catalog, Debugger, initSync, objectFile } from "../../wasm/pkg/toyc.js";
+import type { Column } from "../src/core/types/Column";
 import type { Language } from "../src/core/types/Language";
+import type { Level } from "../src/core/types/Level";
 import type { Source } from "../src/core/types/Source";
 import { NATIVE } from "./playground";
 
 const FIXTURES = "../fixtures";
 const switches = { bytes: false, names: false, directives: false, intel: false };
+const columnAt = (level: Level): Column => ({
+  level,
+  flags: "",
+  target: "x86",
+  switches,
+  functions: [],
+  diff: false,
+});
 
 /** Benchmarks take longer than this, and are only compiled. */
-const MOST_INSTRUCTIONS = 5_000_000;
+const MOST_INSTRUCTIONS = 10_000_000;
 
 initSync({ module: readFileSync("../wasm/pkg/toyc_bg.wasm") });
 const { languages, levels } = catalog();
@@ -26,14 +36,7 @@ for (const language of languages) {
     for (const { path, source, toyc } of fixturesIn(language)) {
       for (const level of levels) {
         const native = toyc(`-${level}`, "-c", "-o", "-");
-        const bytes = objectFile(source, {
-          level,
-          flags: "",
-          target: "x86",
-          switches,
-          functions: [],
-          diff: false,
-        });
+        const bytes = objectFile(source, columnAt(level));
         const isSame = bytes ? native.stdout.equals(bytes) : native.status === 1;
         expect(isSame, `${path} at -${level}`).toBe(true);
         if (bytes) compiled++;
@@ -76,19 +79,15 @@ function* fixturesIn(language: Language) {
 
 /** Undefined for a program that has errors or no `main`, or runs for long. */
 function runWithoutInput(source: Source) {
-  let run: Debugger;
-  try {
-    run = new Debugger(source, "O2", Date.now());
-  } catch (refusal) {
-    if (typeof refusal === "string") return undefined;
-    throw refusal;
-  }
-  run.advance(MOST_INSTRUCTIONS);
-  run.giveInput(undefined);
-  run.advance(MOST_INSTRUCTIONS);
-  const { state, console } = run.moment();
+  const run = new Debugger();
+  const request = { column: columnAt("O2"), arguments: "", call: "", input: [null] };
+  const { hasMain } = run.open(source, { ...request, startTime: Date.now() });
+  run.begin({ kind: "goTo", step: MOST_INSTRUCTIONS });
+  while (run.advance(MOST_INSTRUCTIONS));
+  const moment = run.moment({ format: "auto", lane: null, selected: null, memory: "" }, false);
   run.free();
-  if (!("status" in state)) return undefined;
+  if (!hasMain || !moment || !("status" in moment.state)) return undefined;
+  const { state, console } = moment;
   const stdout = console
     .filter(({ voice }) => voice === "stdout")
     .map(({ text }) => text)

@@ -13,7 +13,7 @@ use super::fuse::fuse;
 use super::fused::Fused;
 use crate::abi::object::{Definition, Object, Relocation, RelocationKind, SectionKind};
 use crate::abi::object_builder::ObjectBuilder;
-use crate::ir::{Module, Symbol};
+use crate::ir::{Module, Symbol, Symbols};
 use crate::runtime::layout::IMAGE_START;
 use crate::runtime::{self, Image, LinkError, Location};
 
@@ -24,6 +24,8 @@ pub struct Program {
     owners: Vec<u32>,
     /// For each unit, the addresses of its symbols.
     addresses: Vec<Vec<u64>>,
+    /// For each unit.
+    symbols: Vec<Symbols>,
     pub(super) fused: Fused,
 }
 
@@ -41,19 +43,27 @@ impl Program {
     pub fn link(units: Vec<Unit>) -> Result<Program, LinkError> {
         let image = runtime::link(&units.iter().map(|unit| &unit.object).collect::<Vec<_>>())?;
         let (mut routines, mut owners, mut addresses) = (Vec::new(), Vec::new(), Vec::new());
+        let mut symbols = Vec::new();
         for (index, unit) in units.into_iter().enumerate() {
             let table =
                 image.contents_from(Location { object: index, section: ADDRESS_TABLE, offset: 0 });
             let cells = &table.as_chunks().0[..unit.symbols.len()];
             addresses.push(cells.iter().copied().map(u64::from_le_bytes).collect());
+            symbols.push(unit.symbols);
             for procedure in unit.procedures {
                 let start = owners.len() as u32;
                 owners.resize(owners.len() + procedure.code.len(), routines.len() as u32);
                 routines.push(Routine { procedure, unit: index, start });
             }
         }
-        let mut program =
-            Program { image: image.into(), routines, owners, addresses, fused: Fused::default() };
+        let mut program = Program {
+            image: image.into(),
+            routines,
+            owners,
+            addresses,
+            symbols,
+            fused: Fused::default(),
+        };
         program.fused = fuse(&program);
         Ok(program)
     }
@@ -63,6 +73,44 @@ impl Program {
         let position = self.position_of(address)?;
         let routine = self.routine(position);
         Some((routine.unit, routine.instruction(position)))
+    }
+
+    /// That instruction as the listing has it.
+    pub fn text_at(&self, address: u64) -> Option<String> {
+        let (unit, instruction) = self.instruction_at(address)?;
+        let procedure = &self.routine(self.position_of(address)?).procedure;
+        Some(super::print::text(instruction.operation, procedure, &self.symbols[unit]))
+    }
+
+    /// Where its procedure goes on after that instruction, unless a table decides.
+    pub fn successors(&self, address: u64) -> [Option<u64>; 2] {
+        let Some(position) = self.position_of(address) else { return [None, None] };
+        let routine = self.routine(position);
+        let target = |label| Some(address_of(routine.position_of(label)));
+        match routine.instruction(position).operation {
+            Operation::Jump(label) => [target(label), None],
+            Operation::JumpIf(_, label) => [target(label), Some(address + 1)],
+            Operation::Switch(_) | Operation::Return | Operation::Trap => [None, None],
+            _ => [Some(address + 1), None],
+        }
+    }
+
+    /// The instructions of the procedure around `address` that write a cell of its call, counted
+    /// from the first local.
+    pub fn writers_of(&self, address: u64, cell: usize) -> Vec<u64> {
+        let Some(routine) = self.position_of(address).map(|it| self.routine(it)) else {
+            return Vec::new();
+        };
+        let writes = |&position: &u32| match routine.instruction(position).operation {
+            Operation::Store(local) => local.index() == cell,
+            operation => {
+                let (popped, pushed) = routine.procedure.stack_effect(operation);
+                let bottom = routine.top(position) - popped;
+                (bottom..bottom + pushed).contains(&cell)
+            }
+        };
+        let positions = (routine.start..).take(routine.procedure.code.len());
+        positions.filter(writes).map(address_of).collect()
     }
 
     pub(super) fn position_of(&self, address: u64) -> Option<u32> {

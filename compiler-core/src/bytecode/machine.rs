@@ -129,21 +129,34 @@ impl Machine {
 
     /// The calls in progress, `main`'s first.
     pub fn activations(&self) -> impl Iterator<Item = Activation<'_>> {
+        (0..self.depth()).filter_map(|call| self.activation(call))
+    }
+
+    pub fn innermost(&self) -> Option<Activation<'_>> {
+        self.activation(self.depth() - 1)
+    }
+
+    /// None if there was no room to call `main`.
+    fn activation(&self, call: usize) -> Option<Activation<'_>> {
         let State { cells, frame, callers, .. } = &self.state;
-        // There are no cells if there was no room to call `main`.
-        let frames = callers.iter().chain([frame]).filter(|_| !cells.is_empty());
-        let callee_bases = frames.clone().skip(1).map(|callee| Some(callee.base as usize));
-        frames.zip(callee_bases.chain([None])).map(|(frame, callee_base)| {
-            let (routine, base) = (self.program.routine(frame.position), frame.base as usize);
-            let end = callee_base.unwrap_or(base + routine.top(frame.position));
-            let (locals, operands) = cells[base..end].split_at(routine.procedure.locals.len());
-            Activation {
-                procedure: &routine.procedure,
-                position: (frame.position - routine.start) as usize,
-                locals,
-                operands,
-                frame_address: frame.address,
-            }
+        let frame_of = |call| callers.get(call).or((call == callers.len()).then_some(frame));
+        let (frame, callee) = (frame_of(call)?, frame_of(call + 1));
+        let (routine, base) = (self.program.routine(frame.position), frame.base as usize);
+        let end = callee.map_or(base + routine.top(frame.position), |it| it.base as usize);
+        let (locals, operands) = cells.get(base..end)?.split_at(routine.procedure.locals.len());
+        Some(Activation {
+            procedure: &routine.procedure,
+            position: (frame.position - routine.start) as usize,
+            locals,
+            operands,
+            frame_address: frame.address,
         })
+    }
+}
+
+impl Activation<'_> {
+    /// How many operands its next instruction pops.
+    pub fn popped(&self) -> usize {
+        self.procedure.stack_effect(self.procedure.code[self.position].operation).0
     }
 }

@@ -35,7 +35,7 @@ fn write_header(listing: &mut Listing, procedure: &Procedure, symbols: &Symbols)
     }
 }
 
-fn text(operation: Operation, procedure: &Procedure, symbols: &Symbols) -> String {
+pub(super) fn text(operation: Operation, procedure: &Procedure, symbols: &Symbols) -> String {
     let name_of = |label| &procedure.labels[label].name;
     match operation {
         Operation::Push(ty, bits) if ty.is_float() => {

@@ -11,17 +11,22 @@ mod options;
 mod program;
 mod session;
 mod stages;
+mod tracer;
 
 pub use call::{Call, CallOutcome};
 pub use column::{Column, Target};
 pub use culprit::first_pass_to_change;
-pub use debugger::{Debugger, Moment, RunState};
+pub use debugger::{
+    Breakpoints, Command, Debugger, Focus, Moment, Opening, RunListing, RunRequest, RunState,
+    Stride, Watchpoint,
+};
 pub use engine::{SLICE, StackProgram, Transcript};
 pub use link::{Link, LinkError, MAX_LINK_BYTES};
 pub use options::{FlagError, Options};
 pub use program::Program;
 pub use session::{CATALOG, Document, Session};
 pub use stages::Stages;
+pub use tracer::Tracer;
 
 use crate::abi::prototype::Prototype;
 use crate::abi::toy_runtime;

@@ -2,11 +2,10 @@
 //! nothing that cannot be made again: only the compilations of the last document that had no errors.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Code, Column, Compilation, Debugger, Language, Options, Source, Stage, Target};
+use super::{Code, Column, Compilation, Language, Options, Source, Stage, Target};
 use crate::explain::{self, LineReport, Listing, Problem, source_line};
 use crate::ir;
 use crate::opt::{Level, PassId};
@@ -280,14 +279,6 @@ impl Document {
             language != self.language && document.compile(&Options::default()).product.is_some()
         };
         Language::ALL.iter().copied().find(compiles)
-    }
-
-    /// A run that is about to start, or why there can be none. `now` is the time since 1970.
-    pub fn debug(&self, level: Level, now: Duration) -> Result<Debugger, String> {
-        let options = Options::at(level);
-        let build = self.compile(&options);
-        let code = build.product.ok_or("the program has errors")?;
-        Debugger::new(build.sources, code, &options, now)
     }
 
     pub(super) fn compile(&self, options: &Options) -> Compilation<Code> {

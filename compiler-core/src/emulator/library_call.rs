@@ -83,6 +83,11 @@ pub fn call(
     Ok(())
 }
 
+/// Whether a function that returns normally leaves the general register with this number alone.
+pub fn library_keeps(number: usize) -> bool {
+    CALLEE_SAVED.iter().any(|&it| usize::from(it.0) == number && it != Register::RSP)
+}
+
 fn spoil_registers(cpu: &mut Cpu) {
     for register in INTEGER_ARGUMENTS.into_iter().chain(OTHER_CALLER_SAVED) {
         cpu[register] = RUBBISH;

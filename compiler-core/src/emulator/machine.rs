@@ -226,6 +226,16 @@ impl Machine {
         read_instruction(self.memory().mapped_from(address).unwrap_or_default(), address)
     }
 
+    /// All of the program's instructions, in order.
+    pub fn instructions(&self) -> impl Iterator<Item = iced_x86::Instruction> {
+        self.code.instructions.iter().map(|instruction| self.instruction_at(instruction.address))
+    }
+
+    /// Whether a call's return address is still on the stack.
+    pub fn is_intact(&self, frame: &Frame) -> bool {
+        self.memory().load_u64(frame.slot) == Ok(frame.return_address)
+    }
+
     pub fn status(&self) -> &Status {
         &self.state.status
     }

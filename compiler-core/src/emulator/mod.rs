@@ -31,6 +31,7 @@ mod specialize;
 
 pub use cpu::{Frame, REGISTER_NAMES, Registers};
 pub use flags::StatusFlags;
+pub use library_call::library_keeps;
 pub use machine::{Diversion, Machine};
 
 pub use crate::runtime::Counts;

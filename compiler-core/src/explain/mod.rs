@@ -1,7 +1,6 @@
 //! Views of a compilation and of a run for people to read, built from their records alone.
 
 pub mod allocation;
-mod cell;
 mod diff;
 mod functions;
 mod instruction;
@@ -9,24 +8,18 @@ mod line_report;
 mod listing;
 pub mod passes;
 mod problems;
-mod registers;
 mod remarks;
 mod rows;
+pub mod run;
 mod sections;
-mod stack;
 mod trail;
-mod transcript;
 pub mod variables;
 mod words;
 
-pub use cell::Baseline;
 pub use diff::diff;
 pub use instruction::{Explanation, WorkedOut, Written, work_out};
 pub use line_report::LineReport;
 pub use listing::listing_text;
 pub use problems::{Problem, problems};
-pub use registers::{Processor, vector_registers_in};
 pub use remarks::remarks_text;
 pub use rows::{Change, Listing, Row, RowKind, Switches, instruction_span, source_line};
-pub use stack::{Site, StackFrame, StackReader};
-pub use transcript::{Passage, Transcript, Voice};

@@ -16,7 +16,6 @@ use super::process::Surroundings;
 use super::{Input, Status};
 
 pub struct History<E: ?Sized> {
-    engine: Box<E>,
     /// In order of time. The first is the start of the run, and stays.
     checkpoints: Vec<Checkpoint>,
     /// In order of time, up to the present. There are some exactly when the journal is kept.
@@ -27,6 +26,7 @@ pub struct History<E: ?Sized> {
     mark_due: u64,
     interval: u64,
     memory_budget: usize,
+    engine: E,
 }
 
 /// A moment, less its memory.
@@ -56,16 +56,16 @@ const MARKS_PER_INTERVAL: u64 = 8;
 const MOST_MARKS: usize = 64;
 const MARKS_BUDGET: usize = 20 << 20;
 
-impl<E: Engine + ?Sized> History<E> {
+impl<E: Engine> History<E> {
     /// Starts recording. The engine's present is the earliest moment that can be gone to.
-    pub fn new(engine: Box<E>) -> Self {
+    pub fn new(engine: E) -> Self {
         History::with_limits(engine, INTERVAL, MEMORY_BUDGET)
     }
 
     /// The same with a checkpoint every `interval` instructions, in `memory_budget` bytes.
-    pub fn with_limits(mut engine: Box<E>, interval: u64, memory_budget: usize) -> Self {
+    pub fn with_limits(mut engine: E, interval: u64, memory_budget: usize) -> Self {
         let memory = engine.process_mut().memory.snapshot();
-        let first = Checkpoint { bookmark: Bookmark::of(&*engine), memory, size: 0, gap: interval };
+        let first = Checkpoint { bookmark: Bookmark::of(&engine), memory, size: 0, gap: interval };
         History {
             checkpoints: vec![first],
             marks: VecDeque::new(),
@@ -77,7 +77,9 @@ impl<E: Engine + ?Sized> History<E> {
             memory_budget,
         }
     }
+}
 
+impl<E: Engine + ?Sized> History<E> {
     pub fn engine(&self) -> &E {
         &self.engine
     }
@@ -177,7 +179,7 @@ impl<E: Engine + ?Sized> History<E> {
         self.keep_journal(false);
         let Checkpoint { bookmark, memory, gap, .. } = &self.checkpoints[index];
         self.engine.process_mut().memory.restore(memory);
-        bookmark.open(&mut *self.engine);
+        bookmark.open(&mut self.engine);
         self.checkpoint_due = bookmark.effort + gap;
         // Whoever has gone back once is likely to do it again.
         self.keep_journal(true);
@@ -192,7 +194,7 @@ impl<E: Engine + ?Sized> History<E> {
         if !self.engine.process_mut().memory.undo_to(*position) {
             return false;
         }
-        mark.open(&mut *self.engine);
+        mark.open(&mut self.engine);
         self.mark_due = mark.effort + self.interval.div_ceil(MARKS_PER_INTERVAL);
         self.marks.truncate(kept);
         true
@@ -209,7 +211,7 @@ impl<E: Engine + ?Sized> History<E> {
     }
 
     fn add_mark(&mut self) {
-        let mark = Bookmark::of(&*self.engine);
+        let mark = Bookmark::of(&self.engine);
         // Deep recursion makes a mark large, and then they are made less often.
         let copying = mark.state.size as u64 / 8 * self.interval / INTERVAL;
         self.mark_due = mark.effort + self.interval.div_ceil(MARKS_PER_INTERVAL).max(copying);
@@ -237,7 +239,7 @@ impl<E: Engine + ?Sized> History<E> {
             return None;
         }
         self.make_room(changed);
-        let (index, bookmark) = (self.index_before(executed) + 1, Bookmark::of(&*self.engine));
+        let (index, bookmark) = (self.index_before(executed) + 1, Bookmark::of(&self.engine));
         let memory = self.engine.process_mut().memory.snapshot();
         let copied = (changed + bookmark.state.size) as u64;
         let gap = self.interval * copied.max(CHEAP_CHECKPOINT) / CHEAP_CHECKPOINT;

@@ -71,6 +71,20 @@ impl Image {
         (address - symbol.address < symbol.size).then_some(symbol)
     }
 
+    /// An address as its symbol and the distance from it: `main+12`.
+    pub fn name_of(&self, address: u64) -> Option<String> {
+        let symbol = self.symbol_at(address)?;
+        Some(match address - symbol.address {
+            0 => symbol.name.clone(),
+            offset => format!("{}+{offset}", symbol.name),
+        })
+    }
+
+    /// The addresses of one object's code.
+    pub fn code_of(&self, object: usize) -> Range<u64> {
+        self.sections[object][SectionKind::Text as usize].clone()
+    }
+
     /// The library function that `address` stands for.
     pub fn library_function_at(&self, address: u64) -> Option<&'static Function> {
         let function = library::FUNCTIONS.get(import_index(address)?);
@@ -103,7 +117,8 @@ impl Image {
     }
 }
 
-pub(super) fn import_address(index: usize) -> u64 {
+/// The address that stands for the library function with this index.
+pub fn import_address(index: usize) -> u64 {
     IMPORTS_START + index as u64 * IMPORT_STRIDE
 }
 

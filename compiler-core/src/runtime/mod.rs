@@ -18,7 +18,7 @@ pub use console::{Console, Output, Stream};
 pub use engine::{Counts, Engine, SavedState, Stops};
 pub use fault::{Fault, FaultKind};
 pub use history::History;
-pub use image::{Image, Location, Symbol};
+pub use image::{Image, Location, Symbol, import_address};
 pub use input::Input;
 pub use invocation::{Argument, Block, Invocation, Returned};
 pub use link::{LinkError, link};

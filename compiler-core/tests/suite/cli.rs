@@ -174,3 +174,23 @@ fn the_golden_runner_shows_each_failure() {
     }
     assert!(report.ends_with("1 passed, 3 failed\n"), "{report}");
 }
+
+#[test]
+fn a_trace_and_a_profile_agree_with_the_counts_of_a_call() {
+    let folder = folder_with(&[("prog.toy", SQUARE)]);
+    for engine in ["--engine=x86", "--engine=vm"] {
+        let report = |flag| {
+            let arguments = ["run", "prog.toy", "--call", "square(9)", engine, flag];
+            let Output { stdout, stderr, .. } = toyc_in(&folder, &arguments).output().unwrap();
+            assert_eq!(stdout, b"returned 81\n");
+            String::from_utf8(stderr).unwrap()
+        };
+        let number = |text: &str, index| -> usize {
+            text.split_whitespace().nth(index).unwrap().parse().unwrap()
+        };
+        let (executed, trace) = (number(&report("--stats"), 1), report("--trace"));
+        assert_eq!(trace.lines().count(), executed);
+        assert!(trace.contains("rax=0x51") || trace.contains("[81]"), "{trace}");
+        assert_eq!(report("--profile").lines().map(|it| number(it, 0)).sum::<usize>(), executed);
+    }
+}

@@ -6,6 +6,7 @@ mod c_library;
 mod calls;
 mod cli;
 mod compare;
+mod debugger;
 mod emulator;
 mod golden;
 mod headers;

@@ -15,6 +15,7 @@ import type { Place } from "../core/types/Place";
 import type { Problem } from "../core/types/Problem";
 import type { Source } from "../core/types/Source";
 import type { Build } from "../core/useCompilation";
+import { breakpointGutter, showBreakpoints } from "./breakpoints";
 import { decorationFields, diagnosticsOf, showMarks, showNextLine } from "./decorations";
 import { highlightStyle, LANGUAGES } from "./languages";
 
@@ -33,6 +34,9 @@ interface Props {
   build: Build | undefined;
   withNotes: boolean;
   nextLine: number | undefined;
+  /** Undefined hides them. */
+  breakpoints: number[] | undefined;
+  onBreakpoints(lines: number[]): void;
   onEdit(text: string): void;
   onLine(line: number): void;
 }
@@ -61,6 +65,7 @@ export function Editor(props: Props) {
 
   const onEdit = useEffectEvent(props.onEdit);
   const onLine = useEffectEvent(props.onLine);
+  const onBreakpoints = useEffectEvent(props.onBreakpoints);
   const create = useEffectEvent(() => {
     const listener = EditorView.updateListener.of(({ state, docChanged, selectionSet }) => {
       if (docChanged || selectionSet) onLine(state.doc.lineAt(state.selection.main.head).number);
@@ -68,7 +73,11 @@ export function Editor(props: Props) {
       if (docChanged) flushSync(() => onEdit(state.doc.toString()));
     });
     const parent = host.current ?? undefined;
-    const created = new EditorView({ doc: source.text, extensions: [BASICS, listener], parent });
+    const created = new EditorView({
+      doc: source.text,
+      extensions: [breakpointGutter((lines) => onBreakpoints(lines)), BASICS, listener],
+      parent,
+    });
     goToLine(created, props.line);
     return created;
   });
@@ -114,7 +123,12 @@ export function Editor(props: Props) {
     if (nextLine !== undefined && !view.hasFocus) goToLine(view, nextLine);
   }, [view, nextLine]);
 
-  return <div className="editor" ref={host} />;
+  const { breakpoints } = props;
+  useEffect(() => {
+    if (breakpoints) view?.dispatch({ effects: showBreakpoints(view.state.doc, breakpoints) });
+  }, [view, breakpoints]);
+
+  return <div className={breakpoints ? "editor can-stop" : "editor"} ref={host} />;
 }
 
 const searchable = new WeakSet<EditorView>();

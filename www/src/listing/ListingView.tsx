@@ -4,6 +4,7 @@ import { useVirtualizer } from "@tanstack/react-virtual";
 import {
   type CSSProperties,
   type KeyboardEvent,
+  type ReactNode,
   useEffect,
   useEffectEvent,
   useId,
@@ -24,6 +25,9 @@ interface Props {
   /** The row that is about to run. */
   next?: number;
   selected?: number;
+  /** What stands in front of a row, and what further keys do to one. */
+  margin?(row: number): ReactNode;
+  keys?: Record<string, (row: number) => void>;
   onLine(line: number): void;
   onSelect?(row: number | undefined): void;
 }
@@ -32,7 +36,8 @@ const ROW_HEIGHT = 20;
 /** The rare longer instruction pushes its text aside, rather than widening every row. */
 const MOST_ALIGNED_BYTES = 8;
 
-export function ListingView({ label, rows, line, next, selected, onLine, onSelect }: Props) {
+export function ListingView(props: Props) {
+  const { label, rows, line, next, selected, margin, keys, onLine, onSelect } = props;
   const id = useId();
   const scroller = useRef<HTMLDivElement>(null);
   const [focused, setFocused] = useState(0);
@@ -70,6 +75,10 @@ export function ListingView({ label, rows, line, next, selected, onLine, onSelec
   }
 
   function onKeyDown(event: KeyboardEvent) {
+    if (keys && Object.hasOwn(keys, event.key) && !event.ctrlKey && !event.metaKey) {
+      event.preventDefault();
+      keys[event.key]?.(focused);
+    }
     const last = rows.length - 1;
     if (event.key === "Escape") onSelect?.(undefined);
     const page = Math.floor((scroller.current?.clientHeight ?? 0) / ROW_HEIGHT) - 1;
@@ -130,6 +139,7 @@ export function ListingView({ label, rows, line, next, selected, onLine, onSelec
                 )}
                 onPointerUp={() => choose(index)}
               >
+                {margin?.(index)}
                 <RowCells {...row} opensPart={opensPart(rows, index)} />
               </div>
             )

@@ -94,6 +94,12 @@ pub struct Run {
     /// Afterwards, print counts of what was executed to stderr
     #[arg(long)]
     pub stats: bool,
+    /// Afterwards, print each executed instruction with its count to stderr
+    #[arg(long)]
+    pub profile: bool,
+    /// Print each instruction to stderr as it runs, with what it changed
+    #[arg(long)]
+    pub trace: bool,
     /// Run this in place of main, as in 'sum([1, 2, 3], 3)', and print what comes of it
     #[arg(long, value_name = "CALL")]
     pub call: Option<String>,

@@ -1,10 +1,12 @@
 //! `toyc run`: the emulator or the stack machine, connected to this process's streams.
 
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Write};
 use std::time::SystemTime;
 
 use toyc::bytecode;
-use toyc::driver::{self, Call, Compilation, Options, Program, SLICE, Source, StackProgram};
+use toyc::driver::{
+    self, Call, Compilation, Options, Program, SLICE, Source, StackProgram, Tracer,
+};
 use toyc::emulator::Machine;
 use toyc::runtime::{Counts, Engine, Fault, Launch, Status, Stream};
 use toyc::source::SourceMap;
@@ -25,30 +27,41 @@ pub fn run(run: &Run) -> Result<u8> {
         [&name].into_iter().chain(&run.arguments).map(|it| it.as_encoded_bytes().to_vec());
     let invocation = call.as_ref().map(Call::invocation);
     let launch = Launch { invocation, ..launch(arguments.collect()) };
-    let finish = |engine: &mut dyn Engine, describe: &dyn Fn(&Fault) -> String| {
-        let status = converse(engine, describe)?;
+    let is_observed = run.trace || run.profile;
+    let report = |engine: &dyn Engine, tracer: Option<Tracer>| -> Result<()> {
         if let Some(outcome) = call.as_ref().and_then(|call| call.outcome(engine.process())) {
             files::write_stdout(outcome.to_string())?;
+        }
+        if let Some(tracer) = tracer.filter(|_| run.profile) {
+            files::write_stderr(tracer.profile(engine));
         }
         if run.stats {
             files::write_stderr(stats(engine.counts()));
         }
-        Ok(status)
+        Ok(())
     };
     match run.engine {
         EngineName::X86 => {
             let program = Program::link(compile_all(&sources, &options, driver::compile)?)?;
             let mut machine = Machine::new(program.image.clone(), &launch)?;
-            finish(&mut machine, &|fault| program.describe_fault(fault))
+            let tracer = is_observed.then(|| Tracer::of_machine_code(&program, options.syntax));
+            let traced =
+                tracer.as_ref().filter(|_| run.trace).map(|it| (it, Tracer::step_emulator));
+            let status = converse(&mut machine, traced, |fault| program.describe_fault(fault))?;
+            report(&machine, tracer).map(|()| status)
         }
         EngineName::Vm => {
             let units = compile_all(&sources, &options, driver::compile_bytecode)?;
             let program = StackProgram::link(units)?;
             let mut machine = bytecode::Machine::new(program.code.clone(), &launch)?;
-            if run.stats {
+            if run.stats || is_observed {
                 machine.observe();
             }
-            finish(&mut machine, &|fault| program.describe_fault(fault))
+            let tracer = is_observed.then(|| Tracer::of_bytecode(&program));
+            let traced =
+                tracer.as_ref().filter(|_| run.trace).map(|it| (it, Tracer::step_stack_machine));
+            let status = converse(&mut machine, traced, |fault| program.describe_fault(fault))?;
+            report(&machine, tracer).map(|()| status)
         }
     }
 }
@@ -78,9 +91,20 @@ pub fn launch(arguments: Vec<Vec<u8>>) -> Launch {
 }
 
 /// Gives the exit status.
-fn converse(machine: &mut dyn Engine, describe: impl Fn(&Fault) -> String) -> Result<u8> {
+fn converse<E: Engine>(
+    machine: &mut E,
+    traced: Option<(&Tracer, impl Fn(&Tracer, &mut E) -> Option<String>)>,
+    describe: impl Fn(&Fault) -> String,
+) -> Result<u8> {
     loop {
-        let status = machine.run(SLICE).clone();
+        match &traced {
+            None => _ = machine.run(SLICE),
+            Some((tracer, step)) => {
+                let line = step(tracer, machine).map_or(String::new(), |line| line + "\n");
+                io::stderr().write_all(line.as_bytes()).map_err(|_| Error::ClosedPipe)?;
+            }
+        }
+        let status = machine.status().clone();
         for output in machine.drain_output() {
             match output.stream {
                 Stream::Stdout => files::write_stdout(output.bytes)?,

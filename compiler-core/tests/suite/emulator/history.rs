@@ -34,16 +34,16 @@ fn launch() -> Launch {
     Launch { output_limit: Some(300), ..Launch::default() }
 }
 
-fn with_input<E: Engine>(mut engine: E) -> Box<E> {
+fn with_input<E: Engine>(mut engine: E) -> E {
     let mut random = Rng::with_seed(1);
     for _ in 0..60 {
         engine.input_mut().provide(format!("{}\n", random.u32(1..40_000)).as_bytes());
     }
     engine.input_mut().close();
-    Box::new(engine)
+    engine
 }
 
-fn start_with_input(program: &Program) -> Box<Machine> {
+fn start_with_input(program: &Program) -> Machine {
     with_input(Machine::new(program.image.clone(), &launch()).unwrap())
 }
 
@@ -71,7 +71,7 @@ fn assert_same_processor(machine: &Machine, fresh: &Machine) {
     assert_eq!(machine.frames(), fresh.frames());
 }
 
-fn wander<E: Engine>(start: impl Fn() -> Box<E>, assert_same_core: fn(&E, &E)) {
+fn wander<E: Engine>(start: impl Fn() -> E, assert_same_core: fn(&E, &E)) {
     let mut whole = start();
     assert_eq!(whole.run(u64::MAX).exit_status(), Some(136));
     let mut random = Rng::with_seed(2);
@@ -88,8 +88,8 @@ fn wander<E: Engine>(start: impl Fn() -> Box<E>, assert_same_core: fn(&E, &E)) {
             };
             while !history.go_to(target, random.u64(1..5000)) {}
             let mut fresh = start();
-            run_to(&mut *fresh, target);
-            assert_same(history.engine(), &*fresh);
+            run_to(&mut fresh, target);
+            assert_same(history.engine(), &fresh);
             assert_same_core(history.engine(), &fresh);
             assert!(history.size_of_checkpoints() <= memory_budget);
         }
@@ -133,13 +133,13 @@ fn single_steps_equal_one_long_run_and_a_peek_changes_nothing() {
     }
     whole.run_to(u64::MAX);
     assert_eq!(steps, whole.executed());
-    assert_same(&*stepped, &*whole);
+    assert_same(&stepped, &whole);
     assert_same_processor(&stepped, &whole);
 }
 
 #[test]
 fn going_back_keeps_input_for_the_replay() {
-    let mut history = History::new(Box::new(start(&build_main("return getchar() + getchar();"))));
+    let mut history = History::new(start(&build_main("return getchar() + getchar();")));
     assert_eq!(*history.run(1000), Status::WaitingForInput);
     history.input_mut().provide(&[20]);
     assert!(history.go_to(1000, 1000));
@@ -155,7 +155,7 @@ fn a_step_back_after_a_long_run_is_short() {
     let program = build_main(
         "static int table[9999]; for (unsigned index = 0;; index += 77) table[index % 9999]++;",
     );
-    let mut history = History::with_limits(Box::new(start(&program)), 1000, usize::MAX);
+    let mut history = History::with_limits(start(&program), 1000, usize::MAX);
     history.run(1_000_000);
     for count in (990_000..1_000_000).rev().step_by(700) {
         assert!(history.go_to(count, 2000));
@@ -168,7 +168,7 @@ fn a_step_back_is_short_where_checkpoints_are_far_apart() {
     let program = build_main(
         "static int table[4 << 20]; for (unsigned index = 0;; index += 1031) table[index % (4 << 20)]++;",
     );
-    let mut history = History::with_limits(Box::new(start(&program)), 20_000, usize::MAX);
+    let mut history = History::with_limits(start(&program), 20_000, usize::MAX);
     history.run(1_000_000);
     assert!(history.checkpoint_before(1_000_000) < 995_000);
     for count in (950_000..1_000_000).rev().step_by(1700) {

@@ -2,8 +2,7 @@
 
 use serde::Serialize;
 
-use crate::emulator::Machine;
-use crate::runtime::Stream;
+use crate::runtime::{Engine, Stream};
 
 /// Remembers when each piece of input was typed, so that going back takes it off the screen too.
 #[derive(Default)]
@@ -37,20 +36,23 @@ pub enum Voice {
 }
 
 impl Transcript {
-    /// Notes what the user has given the waiting machine: text, or else the end of the input.
-    pub fn record(&mut self, machine: &Machine, text: Option<&str>) {
-        let console = machine.console();
+    /// Notes what the user has given the waiting machine: bytes, or else the end of the input.
+    pub fn record(&mut self, machine: &dyn Engine, bytes: Option<&[u8]>) {
+        let console = &machine.process().console;
         let kept: usize = console.output().iter().map(|output| output.bytes.len()).sum();
-        let passage = match text {
-            Some(text) => Passage::new(Voice::Stdin, text.as_bytes()),
+        let passage = match bytes {
+            Some(bytes) if is_plain_text(bytes) => Passage::new(Voice::Stdin, bytes),
+            Some(bytes) => {
+                Passage { voice: Voice::Stdin, text: format!("{}\n", bytes.escape_ascii()) }
+            }
             None => Passage::new(Voice::Note, b"(end of input)\n"),
         };
         let (executed, written) = (machine.executed(), console.dropped() + kept as u64);
         self.typed.push(Typed { executed, written, passage });
     }
 
-    pub fn passages(&self, machine: &Machine) -> Vec<Passage> {
-        let mut written = machine.console().dropped();
+    pub fn passages(&self, machine: &dyn Engine) -> Vec<Passage> {
+        let mut written = machine.process().console.dropped();
         let mut passages = Vec::new();
         if written > 0 {
             let note = format!("(the first {written} bytes are not kept)\n");
@@ -59,7 +61,7 @@ impl Transcript {
         let first_kept = written;
         let is_shown = |it: &&Typed| it.executed <= machine.executed() && it.written >= first_kept;
         let mut typed = self.typed.iter().filter(is_shown).peekable();
-        for output in machine.console().output() {
+        for output in machine.process().console.output() {
             let voice = if output.stream == Stream::Stdout { Voice::Stdout } else { Voice::Stderr };
             let (mut rest, end) = (output.bytes.as_slice(), written + output.bytes.len() as u64);
             while let Some(input) = typed.next_if(|input| input.written < end) {
@@ -74,6 +76,11 @@ impl Transcript {
         passages.retain(|passage| !passage.text.is_empty());
         passages
     }
+}
+
+fn is_plain_text(bytes: &[u8]) -> bool {
+    str::from_utf8(bytes)
+        .is_ok_and(|text| text.chars().all(|it| !it.is_control() || it.is_whitespace()))
 }
 
 impl Passage {
