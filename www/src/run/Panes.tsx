@@ -9,31 +9,43 @@ import { FORMATS, OptionSelect, Registers } from "./Registers";
 import type { Run } from "./Run";
 import { Operands, Stack } from "./Stack";
 import type { RunViewState } from "./state";
+import { Variables } from "./Variables";
 
 export type Pane = "console" | "registers" | "stack" | "data";
+
+export type Data = "variables" | "memory";
+
+const DATA: [Data, string][] = [
+  ["variables", "Variables"],
+  ["memory", "Memory"],
+];
 
 interface Props {
   run: Run;
   moment: Moment;
   state: RunViewState;
   pane: Pane;
+  data: Data;
   /** What the Memory pane shows. */
   memory: string;
   onState(changes: Partial<RunViewState>): void;
   onPane(pane: Pane): void;
+  onData(data: Data): void;
+  onFold(key: string, isOpen: boolean): void;
   onMemory(memory: string): void;
   /** The code. */
   children: ReactNode;
 }
 
-export function Panes({ run, moment, state, pane, memory, children, ...changes }: Props) {
-  const { onState, onPane, onMemory } = changes;
+export function Panes({ run, moment, state, pane, data, memory, children, ...changes }: Props) {
+  const { onState, onPane, onData, onFold, onMemory } = changes;
+  const variables = data === "variables" && moment.variables;
   const { processor, stack } = moment;
   const panes: [Pane, string][] = [
     ["console", "Console"],
     ["registers", processor ? "Registers" : "Operands"],
     ["stack", "Stack"],
-    ["data", "Memory"],
+    ["data", moment.variables ? "Data" : "Memory"],
   ];
   return (
     <div className="machine output" data-pane={pane}>
@@ -70,18 +82,34 @@ export function Panes({ run, moment, state, pane, memory, children, ...changes }
       </div>
       <div className="pane data">
         <div className="bar">
-          <h2>Memory</h2>
-          <input
-            type="text"
-            aria-label="Address"
-            placeholder="Address or name"
-            autoCapitalize="off"
-            spellCheck={false}
-            value={memory}
-            onChange={(event) => onMemory(event.target.value)}
-          />
+          {moment.variables ? (
+            <Choice<Data>
+              label="Data"
+              className="tabs"
+              options={DATA}
+              value={data}
+              onChange={onData}
+            />
+          ) : (
+            <h2>Memory</h2>
+          )}
+          {!variables && (
+            <input
+              type="text"
+              aria-label="Address"
+              placeholder="Address or name"
+              autoCapitalize="off"
+              spellCheck={false}
+              value={memory}
+              onChange={(event) => onMemory(event.target.value)}
+            />
+          )}
         </div>
-        <Memory rows={moment.memory} />
+        {variables ? (
+          <Variables rows={variables.rows} onFold={onFold} />
+        ) : (
+          <Memory rows={moment.memory} />
+        )}
       </div>
       <div className="pane console">
         <div className="bar">

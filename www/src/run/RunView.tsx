@@ -10,7 +10,7 @@ import { Code } from "./Code";
 import { Controls } from "./Controls";
 import { Entry } from "./Entry";
 import { Inspector } from "./Inspector";
-import { type Pane, Panes } from "./Panes";
+import { type Data, type Pane, Panes } from "./Panes";
 import { checked, toggled } from "./plan";
 import { FORMATS, LANES } from "./Registers";
 import { Run } from "./Run";
@@ -31,6 +31,8 @@ export default function RunView(props: ViewProps<RunViewState>) {
   const snapshot = useSyncExternalStore(run.subscribe, () => run.snapshot);
   const { opening, code, moment, command } = snapshot;
   const [pane, setPane] = useState<Pane>("console");
+  const [data, setData] = useState<Data>("variables");
+  const [folds, setFolds] = useState<Record<string, boolean>>({});
   const [memory, setMemory] = useState("");
   const [selected, select] = useState<Selection>();
   const [plan, onPlan] = usePlan(state.plan, onState);
@@ -40,6 +42,7 @@ export default function RunView(props: ViewProps<RunViewState>) {
     lane: LANES.find((lane) => lane === state.lane) ?? null,
     selected: selected?.place ?? null,
     memory,
+    folds: Object.entries(folds),
   };
   useEffect(() =>
     run.load({ documentKey: build.documentKey, source, column, plan, focus, onPlan }),
@@ -84,6 +87,7 @@ export default function RunView(props: ViewProps<RunViewState>) {
   function showMemory(address: number | null | undefined) {
     if (typeof address !== "number") return;
     setMemory(`0x${address.toString(16)}`);
+    setData("memory");
     setPane("data");
   }
   const toggleLine = () => onPlan({ lines: toggled(plan.lines, line) });
@@ -119,6 +123,9 @@ export default function RunView(props: ViewProps<RunViewState>) {
         {code && moment && (
           <Panes
             {...{ run, moment, state, pane, memory, onState }}
+            data={data}
+            onData={setData}
+            onFold={(key, isOpen) => setFolds({ ...folds, [key]: isOpen })}
             onPane={setPane}
             onMemory={setMemory}
           >

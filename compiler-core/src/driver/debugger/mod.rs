@@ -33,6 +33,7 @@ use self::search::{Arrival, Search};
 use self::subject::Subject;
 use super::Call;
 use crate::explain::run::{Baseline, Place, Transcript};
+use crate::explain::variables::Watch;
 use crate::explain::{Listing, Switches};
 use crate::runtime::{Engine, Status};
 
@@ -48,6 +49,7 @@ pub struct Debugger {
     /// What the last [`Command::LastWrite`] asked about.
     sought_name: String,
     baseline: Baseline,
+    watch: Watch,
     shown_memory: Range<u64>,
     transcript: Transcript,
     /// Handed over a piece at a time, whenever a read waits. None is the end of the input.
@@ -126,6 +128,7 @@ impl Debugger {
             search: None,
             arrival: None,
             sought_name: String::new(),
+            watch: Default::default(),
             shown_memory: 0..0,
             transcript: Transcript::default(),
             input: VecDeque::new(),

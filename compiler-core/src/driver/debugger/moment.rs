@@ -10,6 +10,7 @@ use crate::driver::CallOutcome;
 use crate::explain::run::{
     CloseUp, Format, Lane, MemoryRow, Painter, Passage, Place, Processor, StackFrame, StackReader,
 };
+use crate::explain::variables::{VariablesView, Watch};
 use crate::explain::{Explanation, WorkedOut, Written, work_out};
 use crate::runtime::{Access, BadAccess, Counts, FaultKind, Status};
 
@@ -34,6 +35,8 @@ pub struct Moment {
     /// None on the stack machine.
     pub processor: Option<Processor>,
     pub stack: Vec<StackFrame>,
+    /// None on the stack machine and for assembly, which have no records of variables.
+    pub variables: Option<VariablesView>,
     pub memory: Vec<MemoryRow>,
     pub close_up: Option<CloseUp>,
     pub console: Vec<Passage>,
@@ -66,6 +69,8 @@ pub struct Focus {
     pub selected: Option<Place>,
     /// An address, a symbol or a register. Empty for the top of the stack.
     pub memory: String,
+    /// The rows of the variables that are unfolded, with true, or folded.
+    pub folds: Vec<(String, bool)>,
 }
 
 /// Of a longer result or array, the page gets the start.
@@ -97,6 +102,7 @@ impl Debugger {
             next: None,
             processor: None,
             stack: Vec::new(),
+            variables: None,
             memory: Vec::new(),
             close_up: None,
             console: self.transcript.passages(self.engine()),
@@ -210,7 +216,7 @@ impl Debugger {
         match &self.subject {
             Subject::Emulated(emulated) => {
                 registers = Some(emulated.history.engine().registers());
-                emulated.paint(&painter, moment, focus);
+                emulated.paint(&painter, &mut self.watch, moment, focus);
             }
             Subject::Stack(history, _) if moment.row.is_some() => {
                 moment.stack = painter.calls(history.engine(), &|it| self.map.line_at(it));
@@ -232,13 +238,17 @@ impl Debugger {
 }
 
 impl Emulated {
-    fn paint(&self, painter: &Painter, moment: &mut Moment, focus: &Focus) {
+    fn paint(&self, painter: &Painter, watch: &mut Watch, moment: &mut Moment, focus: &Focus) {
         let machine = self.history.engine();
-        let (registers, nothing) = (machine.registers(), |_| Vec::new());
-        let vectors = painter.vectors(&registers, &self.vector_uses, focus.lane, &nothing);
-        moment.processor = Some(painter.processor(&registers, vectors, &nothing));
+        let (registers, inspector) = (machine.registers(), self.program.inspect(machine));
+        let in_general = |number| inspector.register_names(number);
+        let in_vector = |number| inspector.register_names(registers.general.len() + number);
+        let vectors = painter.vectors(&registers, &self.vector_uses, focus.lane, &in_vector);
+        moment.processor = Some(painter.processor(&registers, vectors, &in_general));
+        let has_records = self.program.units[0].1.assembly.tracks_variables;
+        moment.variables = has_records.then(|| watch.view(&inspector, &focus.folds));
         let site_at = |address| self.program.site_at(address);
-        let spilled = |_| Vec::new();
+        let spilled = |address| inspector.slot_names(address);
         let spilled_at = self.is_allocated.then_some(&spilled as _);
         moment.stack = StackReader { machine, painter, site_at: &site_at, spilled_at }.frames();
     }

@@ -10,7 +10,6 @@ use crate::driver::{self, Column, Document, Options, Program, StackProgram, Targ
 use crate::emulator::Machine;
 use crate::explain::run::{Baseline, Place, VectorUses};
 use crate::explain::{Listing, RowKind, Switches, source_line};
-use crate::ir::Origin;
 use crate::opt::PassId;
 use crate::runtime::library::FUNCTIONS;
 use crate::runtime::{Engine, History, Launch, Location};
@@ -49,7 +48,7 @@ impl Subject {
             machine.observe();
             return Ok(Subject::Stack(History::new(machine).into(), listing));
         }
-        let build = document.compile(&options);
+        let build = document.compile(&Options { debug_info: true, ..options.clone() });
         let code = build.product.ok_or("the program has errors")?;
         let program = Program::link(vec![(build.sources, code)]).map_err(|it| message(&it))?;
         let machine = Machine::new(program.image.clone(), launch).map_err(|it| message(&it))?;
@@ -138,10 +137,8 @@ impl Subject {
         let program = &emulated.program;
         let found = program.site_at(address).zip(program.instruction_at(address));
         let Some((site, (sources, instruction))) = found else { return Vec::new() };
-        let call_of =
-            |origin: &Origin| Some(site.function.inlined_calls.get(origin.inlined.expand()?)?.call);
-        let calls = std::iter::successors(call_of(&instruction.origin), call_of);
-        let mut lines: Vec<_> = calls.map(|call| source_line(sources, call.span)).collect();
+        let calls = site.function.source_calls(instruction.origin).skip(1);
+        let mut lines: Vec<_> = calls.map(|(call, ..)| source_line(sources, call.span)).collect();
         lines.reverse();
         lines
     }

@@ -17,7 +17,7 @@ use super::registers::{RBP, RSP};
 use crate::emulator::{Machine, Registers};
 use crate::runtime::layout::STACK_START;
 use crate::runtime::{Engine, FaultKind, Status};
-use crate::x86::{Cfi, FrameItem, FrameItemKind, FunctionCode, Line};
+use crate::x86::{FrameItem, FrameItemKind, FunctionCode};
 
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(export))]
@@ -313,21 +313,5 @@ fn gaps(gap: Range<u64>, record: Option<&FunctionCode>, room: Range<u64>) -> Vec
 
 /// Where the running function takes its frame to be, by its call frame information.
 fn frame_address(site: Site, registers: &Registers) -> u64 {
-    const DWARF_RBP: u16 = 6;
-    let (mut base, mut distance) = (RSP, WORD as i32);
-    let mut remembered = (base, distance);
-    let number = |register| if register == DWARF_RBP { RBP } else { RSP };
-    for line in &site.function.lines[..site.position] {
-        match *line {
-            Line::Cfi(Cfi::Define { register, offset }) => {
-                (base, distance) = (number(register), offset)
-            }
-            Line::Cfi(Cfi::DefineOffset(offset)) => distance = offset,
-            Line::Cfi(Cfi::DefineRegister(register)) => base = number(register),
-            Line::Cfi(Cfi::RememberState) => remembered = (base, distance),
-            Line::Cfi(Cfi::RestoreState) => (base, distance) = remembered,
-            _ => {}
-        }
-    }
-    registers.general[base].wrapping_add_signed(distance.into())
+    site.function.frame_address(site.position, registers.general[RSP], registers.general[RBP])
 }

@@ -69,8 +69,25 @@ pub fn select(
     machine.blocks[function.entry()].insts.splice(..0, entry_code);
     machine.layout = place_after(&function.layout, &extra_blocks);
     machine.ir = function;
+    if settings.is_on(PassId::Regalloc) && !machine.ir.slots.is_empty() {
+        name_split_parts(&mut machine, assembly);
+    }
     machine.notes = settings.tracks_variables.then(|| Notes::take(&mut machine, selected));
     machine
+}
+
+/// What is stored in a part of a split struct is a temporary, which a listing had better call `p.x`.
+fn name_split_parts(machine: &mut MachineFunction, assembly: &Assembly) {
+    let function = &machine.ir;
+    for inst in function.layout.iter().flat_map(|&block| function.insts(block)) {
+        let Op::Bind(part, value) = function[inst].op else { continue };
+        let data = &function.variables[part];
+        let whole = data.meaning.declaration().map(|it| &assembly.declarations.variables[it]);
+        let name = &mut machine.registers[register_of(function.resolve(value))].variable;
+        if name.is_none() && whole.is_some_and(|whole| whole.name != data.name) {
+            *name = part.into();
+        }
+    }
 }
 
 fn empty_machine_function(

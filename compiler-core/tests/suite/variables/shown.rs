@@ -162,3 +162,11 @@ fn long_lists_and_deep_recursion_are_cut_short() {
     );
     assert!(rows.len() < 120);
 }
+
+#[test]
+fn a_listing_names_the_parts_of_a_split_struct() {
+    let program = Sample::c("optimized.c", OPTIMIZED).build("-O2").unwrap();
+    let functions = program.units[0].1.assembly.functions.iter();
+    let mut names = functions.flat_map(|it| it.instructions()).flat_map(|it| &it.names).flatten();
+    assert!(names.any(|name| &**name == "p.y"));
+}
