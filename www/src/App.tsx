@@ -111,6 +111,7 @@ export function App({ catalog, start }: { catalog: Catalog; start: Start }) {
         <StaleNote
           hasOutput={build !== undefined}
           failure={failure}
+          hasFlags={columns.some(({ flags }) => flags)}
           onReset={() => changeSetup(({ view }) => fromSource(source, { view }).setup)}
         />
       )}
@@ -181,17 +182,19 @@ export function App({ catalog, start }: { catalog: Catalog; start: Start }) {
 interface StaleProps {
   hasOutput: boolean;
   failure: string | undefined;
+  /** They may be what causes the errors. */
+  hasFlags: boolean;
   onReset(): void;
 }
 
-function StaleNote({ hasOutput, failure, onReset }: StaleProps) {
+function StaleNote({ hasOutput, failure, hasFlags, onReset }: StaleProps) {
   const cause = failure
     ? `The compiler failed on this source with these options (${failure}). Your next edit restarts it.`
     : "The source has errors.";
   return (
     <p className="stale-note" role="status">
       {cause} {hasOutput && "This is the last code that compiled."}{" "}
-      {(failure || !hasOutput) && (
+      {(failure || (hasFlags && !hasOutput)) && (
         <button type="button" className="link" onClick={onReset}>
           Reset the options
         </button>

@@ -34,6 +34,19 @@ test("a vanished line leads to its rewrites", async ({ newcomer, page }) => {
   await newcomer.picture("why-line");
   await newcomer.button("line 4").first().click();
   await expect(newcomer.region("Why")).toContainText("branch is never taken");
+  await newcomer.button("constant propagation").first().click();
+  await expect(newcomer.button("Passes")).toHaveAttribute("aria-pressed", "true");
+  await expect(page.locator(".view")).toContainText("branch is never taken");
+});
+
+test("a long trail is picked from by pass", async ({ newcomer }) => {
+  await newcomer.pick("Examples", "Summing with vectors");
+  const report = newcomer.region("Why").locator(".line-report").last();
+  await expect(report).toContainText("-mavx2");
+  await expect(report.getByRole("listitem")).toHaveCount(0);
+  await report.getByRole("button", { name: "loop vectorization" }).click();
+  await expect(report.getByRole("listitem").first()).toContainText("vectorized");
+  await newcomer.picture("why-long");
 });
 
 test("an instruction leads to the rewrites that made it", async ({ newcomer }) => {

@@ -1,6 +1,6 @@
 // The rewrites behind a line in each column, or behind one instruction, in the compiler's words.
 
-import { type ReactNode, useCallback } from "react";
+import { type ReactNode, useCallback, useState } from "react";
 import type { Core } from "../core/client";
 import type { Decision } from "../core/types/Decision";
 import type { LineReport } from "../core/types/LineReport";
@@ -35,7 +35,7 @@ export function Why({ build, line, selection, ...leads }: Props) {
         trail && picked !== undefined
           ? [[picked, trail]]
           : numbered(await core.reportLine(source, columns, line));
-      return { columns, reports, isTrail: Boolean(trail) };
+      return { line, columns, reports, isTrail: Boolean(trail) };
     },
     [build, line, picked, row],
   );
@@ -54,7 +54,15 @@ export function Why({ build, line, selection, ...leads }: Props) {
             </>
           );
           return (
-            <Report key={index} index={index} report={report} {...leads}>
+            <Report
+              key={`${index} ${answer.line}`}
+              isOneOfSeveral={
+                answer.reports.filter(([, { decisions }]) => decisions.length > 0).length > 1
+              }
+              index={index}
+              report={report}
+              {...leads}
+            >
               <b>{column && titleOf(column)}</b> {answer.isTrail ? origin : count}
             </Report>
           );
@@ -67,28 +75,57 @@ export function Why({ build, line, selection, ...leads }: Props) {
 interface ReportProps extends Leads {
   index: number;
   report: LineReport;
+  isOneOfSeveral: boolean;
   children: ReactNode;
 }
 
-function Report({ index, report: { decisions, note }, children, onLine, onPass }: ReportProps) {
+/** More decisions than this get a row of their passes, from which to pick. */
+const SHORT_TRAIL = 3;
+const ALL = "all";
+
+function Report({ index, report, isOneOfSeveral, children, onLine, onPass }: ReportProps) {
+  const { decisions, note } = report;
+  const passes =
+    decisions.length > SHORT_TRAIL ? [...new Set(decisions.map(({ pass }) => pass)), ALL] : [];
+  // A long trail starts folded where it would push another column's out of sight.
+  const [chosen, setChosen] = useState<string>();
+  const open = chosen ?? (isOneOfSeveral ? "" : ALL);
+  const isShown = ({ pass }: Decision) => passes.length === 0 || open === ALL || open === pass;
   return (
     <div className="line-report">
       <h3>{children}</h3>
-      <ul>
-        {numbered(decisions).map(([key, decision]) => (
-          <DecisionItem
-            key={key}
-            decision={decision}
-            onLine={onLine}
-            onPass={() => onPass(index, decision)}
-          />
-        ))}
-        {(note || decisions.length === 0) && (
-          <li className="note">
-            <Prose text={note ?? "No pass reported a change."} />
-          </li>
+      <div>
+        {passes.length > 0 && (
+          <fieldset className="trail" aria-label="Passes with remarks">
+            {passes.map((pass) => (
+              <button
+                key={pass}
+                type="button"
+                className="switch"
+                aria-pressed={pass === open}
+                onClick={() => setChosen(pass === open ? "" : pass)}
+              >
+                {pass === ALL ? `all ${decisions.length}` : pass}
+              </button>
+            ))}
+          </fieldset>
         )}
-      </ul>
+        <ul>
+          {numbered(decisions.filter(isShown)).map(([key, decision]) => (
+            <DecisionItem
+              key={key}
+              decision={decision}
+              onLine={onLine}
+              onPass={() => onPass(index, decision)}
+            />
+          ))}
+          {(note || decisions.length === 0) && (
+            <li className="note">
+              <Prose text={note ?? "No pass reported a change."} />
+            </li>
+          )}
+        </ul>
+      </div>
     </div>
   );
 }

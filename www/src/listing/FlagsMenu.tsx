@@ -53,7 +53,7 @@ function FlagSheet({ column, onChange }: Props) {
       <input
         type="text"
         aria-label="Flags as text"
-        placeholder="Type flags, such as -fno-licm or -DN=8, then Enter"
+        placeholder="Such as -fno-licm -DN=8, then Enter"
         autoCapitalize="off"
         spellCheck={false}
         value={typed ?? column.flags}

@@ -1,5 +1,6 @@
 import { type ComponentType, memo, Suspense, useCallback } from "react";
 import { VIEWS, type View, type ViewProps, type ViewStates } from "../views";
+import { Guard } from "./Guard";
 
 interface Props<Name extends View> extends Omit<ViewProps<ViewStates[Name]>, "onState"> {
   view: Name;
@@ -16,8 +17,10 @@ function Host<Name extends View>({ view, ...rest }: Props<Name>) {
     [view, onChange],
   );
   return (
-    <Suspense>
-      <Component {...rest} onState={onState} />
-    </Suspense>
+    <Guard onReset={() => onState(VIEWS[view].defaults)}>
+      <Suspense>
+        <Component {...rest} onState={onState} />
+      </Suspense>
+    </Guard>
   );
 }
