@@ -160,6 +160,8 @@ test("K is lowered to 3, a spill is replayed, and the result runs", async ({
   await playground.button("Done").click();
   await expect(page.getByRole("listbox", { name: "Live ranges" })).toContainText("(slot0)");
   await playground.button("Run the result").click();
+  await expect(playground.button("Run the result")).toBeHidden();
+  await expect(playground.button("Flags")).toContainText("--regs=3");
 
   await playground.press("Run");
   await expect(playground.region("Console")).toContainText("1029");

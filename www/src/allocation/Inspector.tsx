@@ -11,7 +11,7 @@ export function Inspector(part: PartProps) {
   const { picked, onPick } = part;
   const isEmpty = (picked?.row ?? picked?.value ?? picked?.edge) === undefined;
   return (
-    <div className="inspector">
+    <div className="range-details">
       <Scroller label="Details">
         {isEmpty ? (
           <p className="aside">

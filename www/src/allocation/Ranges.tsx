@@ -32,7 +32,7 @@ export function Ranges({ line, onLine, ...part }: Props) {
   function cells(row: RangeRow, after: number[]) {
     const named = new Set([...row.live, ...after, ...row.writes]);
     return (
-      <svg className="lanes" style={{ width }} aria-hidden>
+      <svg className="range-lanes" style={{ width }} aria-hidden>
         {stressed.map(({ id }) => (
           <rect key={id} x={(lanes.get(id) ?? 0) - LANE / 2} width={LANE} height={ROW} />
         ))}

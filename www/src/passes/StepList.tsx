@@ -42,7 +42,7 @@ export function StepList(props: Props) {
         {steps.map(({ key, title, part, effect, pass, instructions }, index) => (
           <Fragment key={key}>
             {part !== steps[index - 1]?.part && <h2>{part}</h2>}
-            <div className={classes("step", effect, key === current.key && "is-current")}>
+            <div className={classes("step-entry", effect, key === current.key && "is-current")}>
               {pass?.title === title && (
                 <input
                   type="checkbox"
