@@ -5,6 +5,7 @@ mod debugger;
 mod instruction;
 mod json;
 mod link;
+mod report;
 mod stages;
 
 use json::{from_value, to_value};

@@ -28,7 +28,7 @@ export function markdown(): Plugin {
 
 /** Any other character is drawn in one of the system's fonts. */
 const ASCII = String.fromCharCode(...Array.from({ length: 95 }, (_, index) => 32 + index));
-const CHARACTERS = `${ASCII}\u00a0·×−–—…‘’“”↑↓←→`;
+const CHARACTERS = `${ASCII}\u00a0·×÷−–—…‘’“”↑↓←→`;
 
 /** Replaces `url("FONT?subset")` in a style sheet with the part of that font that the page uses. */
 export function fontSubsets(): Plugin {

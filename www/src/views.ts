@@ -12,6 +12,7 @@ import {
   PASSES_DEFAULTS,
   type PassesState,
 } from "./passes/state";
+import { REPORT_DEFAULTS, type ReportState } from "./report/state";
 import { RUN_DEFAULTS, type RunViewState } from "./run/state";
 
 /** What each view keeps: small, plain JSON. It is saved, set by examples and carried by links. */
@@ -20,6 +21,7 @@ export interface ViewStates {
   passes: PassesState;
   allocation: AllocationState;
   run: RunViewState;
+  report: ReportState;
 }
 
 export const VIEWS: { [Name in View]: ViewEntry<ViewStates[Name]> } = {
@@ -35,6 +37,11 @@ export const VIEWS: { [Name in View]: ViewEntry<ViewStates[Name]> } = {
     Component: lazy(() => import("./allocation/AllocationView")),
   },
   run: { title: "Run", defaults: RUN_DEFAULTS, Component: lazy(() => import("./run/RunView")) },
+  report: {
+    title: "Report",
+    defaults: REPORT_DEFAULTS,
+    Component: lazy(() => import("./report/ReportView")),
+  },
 };
 
 export type View = keyof ViewStates;

@@ -1,5 +1,6 @@
 //! The one way in, for the command line and the page alike.
 
+mod autopsy;
 mod call;
 mod column;
 mod culprit;
@@ -13,6 +14,7 @@ mod session;
 mod stages;
 mod tracer;
 
+pub use autopsy::{Autopsy, Request};
 pub use call::{Call, CallOutcome};
 pub use column::{Column, Target};
 pub use culprit::first_pass_to_change;

@@ -1,6 +1,7 @@
 //! Views of a compilation and of a run for people to read, built from their records alone.
 
 pub mod allocation;
+pub mod autopsy;
 mod diff;
 mod functions;
 mod instruction;

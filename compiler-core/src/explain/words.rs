@@ -15,3 +15,16 @@ pub fn list(items: &[impl Borrow<str>]) -> String {
         [others @ .., last] => format!("{} and {}", others.join(", "), last.borrow()),
     }
 }
+
+/// "1,234,567".
+pub fn grouped(number: u64) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
+}
+
+pub fn capitalized(text: &str) -> String {
+    let mut characters = text.chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
+}

@@ -1,6 +1,7 @@
 //! The integration tests, in one binary so that they cost one link.
 
 mod assembly;
+mod autopsy;
 mod c;
 mod c_library;
 mod calls;

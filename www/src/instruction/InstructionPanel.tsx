@@ -60,7 +60,7 @@ function Meaning({ title, summary, effects, operands, notes }: Explanation) {
                   <code>{text}</code>
                 </th>
                 <td>
-                  <Prose text={meaning} /> <small>{role}</small>
+                  <Prose text={meaning} /> <small>({role})</small>
                 </td>
               </tr>
             ))}

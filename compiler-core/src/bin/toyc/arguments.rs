@@ -42,6 +42,8 @@ pub enum Command {
     Run(Run),
     /// Run just the given passes, and print the IR
     Opt(Opt),
+    /// Compile at several levels, and account for the differences
+    Autopsy(crate::autopsy::Arguments),
     /// Run a folder of programs against their expected output
     Test(Test),
     /// Print a link that opens a file in the playground

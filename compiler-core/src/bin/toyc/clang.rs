@@ -25,7 +25,7 @@ pub fn compile(path: &Path) -> Result<PathBuf> {
     }
 }
 
-fn find() -> Result<PathBuf> {
+pub fn find() -> Result<PathBuf> {
     let folders: Vec<PathBuf> =
         std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
     let places = |name| folders.iter().map(move |folder| folder.join(name));

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod assembly;
+mod autopsy;
 mod build;
 mod clang;
 mod dependencies;
@@ -36,6 +37,7 @@ fn execute(arguments: Arguments) -> Result<u8> {
         Some(Command::Opt(opt)) => build::opt(&opt).map(|()| 0),
         Some(Command::Run(run)) => run::run(&run),
         Some(Command::Share(share)) => share::share(&share).map(|()| 0),
+        Some(Command::Autopsy(autopsy)) => autopsy::autopsy(&autopsy).map(|()| 0),
         Some(Command::Test(test)) => golden::test(&test),
     }
 }
