@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{FlagError, Options};
 use crate::explain::Switches;
 use crate::opt::{Level, PASSES};
-use crate::x86::REGISTER_LIMITS;
+use crate::x86::{REGISTER_LIMITS, StackProtector};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(export))]
@@ -76,6 +76,12 @@ const CHOICES: &[Choice] = &[
         title: "red zone",
         summary: "A function that calls none may use the 128 bytes below rsp",
         is_on: |options| !options.no_red_zone,
+    },
+    Choice {
+        flag: "-fstack-protector",
+        title: "stack protector",
+        summary: "A canary below the return address catches a buffer that overflows",
+        is_on: |options| options.stack_protector != StackProtector::None,
     },
     Choice {
         flag: "-fwrapv",
