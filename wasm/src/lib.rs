@@ -52,6 +52,14 @@ pub fn assembly_file(
     Ok(from_value::<Document>(source)?.assembly_file(&from_value(column)?))
 }
 
+#[wasm_bindgen(js_name = editableAssembly)]
+pub fn editable_assembly(
+    #[wasm_bindgen(unchecked_param_type = "Source")] source: JsValue,
+    #[wasm_bindgen(unchecked_param_type = "Column")] column: JsValue,
+) -> Result<Option<String>> {
+    Ok(from_value::<Document>(source)?.editable_assembly(&from_value(column)?))
+}
+
 #[wasm_bindgen]
 #[derive(Default)]
 pub struct Session(driver::Session);

@@ -71,6 +71,15 @@ async function measure({ bindings, module, runs }) {
 
   function plainColumn() {
     const switches = { bytes: false, names: false, directives: false, intel: false };
-    return { level: "O0", flags: "", target: "x86", switches, functions: [], diff: false };
+    return {
+      level: "O0",
+      flags: "",
+      target: "x86",
+      switches,
+      functions: [],
+      diff: false,
+      author: "toyc",
+      assembly: "",
+    };
   }
 }

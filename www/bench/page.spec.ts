@@ -131,6 +131,8 @@ test("compile time", async ({ page }) => {
           switches,
           functions: [],
           diff: false,
+          author: "toyc",
+          assembly: "",
         };
         const time = () => {
           const start = performance.now();

@@ -12,6 +12,7 @@ import { SourcePane } from "./editor/SourcePane";
 import { EXAMPLES, isRecognizable } from "./saved/examples";
 import { IS_EMBED } from "./saved/links";
 import { fromExample, fromFile, fromSource, type Start } from "./saved/opening";
+import { withoutLevels } from "./saved/setup";
 import { useDocument } from "./saved/useDocument";
 import { Hint, NoticeBar } from "./shell/banners";
 import { Choice } from "./shell/Choice";
@@ -63,7 +64,10 @@ export function App({ catalog, start }: { catalog: Catalog; start: Start }) {
     const counterpart = EXAMPLES.find((other) => other.source.language === language);
     if (source === example?.source && counterpart) open(fromExample(counterpart));
     else if (source.text === "") openSource({ language, text: "" });
-    else edit({ ...source, language });
+    else {
+      edit({ ...source, language });
+      if (language === "assembly") changeSetup(withoutLevels);
+    }
   }
 
   const isCurrent = build?.source === source;

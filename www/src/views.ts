@@ -29,11 +29,13 @@ export const VIEWS: { [Name in View]: ViewEntry<ViewStates[Name]> } = {
   passes: {
     title: "Passes",
     defaults: PASSES_DEFAULTS,
+    needsCompiler: true,
     Component: lazy(() => import("./passes/PassesView")),
   },
   allocation: {
     title: "Allocation",
     defaults: ALLOCATION_DEFAULTS,
+    needsCompiler: true,
     Component: lazy(() => import("./allocation/AllocationView")),
   },
   run: { title: "Run", defaults: RUN_DEFAULTS, Component: lazy(() => import("./run/RunView")) },
@@ -49,6 +51,8 @@ export type View = keyof ViewStates;
 interface ViewEntry<State> {
   title: string;
   defaults: State;
+  /** It shows the compiler at work, so it has nothing to say about assembly. */
+  needsCompiler?: true;
   Component: ComponentType<ViewProps<State>>;
 }
 

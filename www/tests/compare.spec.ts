@@ -182,7 +182,7 @@ test("a column downloads as assembly, as an object and with Toy's runtime", asyn
 
 test("every example opens in its view with no problem", async ({ playground, page }) => {
   const folder = "../fixtures/examples";
-  for (const program of readdirSync(folder).filter((name) => /\.(toy|c|ir)$/.test(name))) {
+  for (const program of readdirSync(folder).filter((name) => /\.(toy|c|ir|s)$/.test(name))) {
     const description = readFileSync(`${folder}/${program.replace(/\w+$/, "json")}`, "utf8");
     const { title, view, views, line } = JSON.parse(description);
     await playground.pick("Examples", title);

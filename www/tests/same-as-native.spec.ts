@@ -20,6 +20,8 @@ const columnAt = (level: Level): Column => ({
   switches,
   functions: [],
   diff: false,
+  author: "toyc",
+  assembly: "",
 });
 
 /** Benchmarks take longer than this, and are only compiled. */
@@ -32,6 +34,7 @@ test.describe.configure({ timeout: 300_000 });
 
 for (const language of languages) {
   test(`every .${language} fixture compiles to the native bytes at every level`, () => {
+    test.skip(language === "assembly", "natively, GNU as makes the object");
     let compiled = 0;
     for (const { path, source, toyc } of fixturesIn(language)) {
       for (const level of levels) {
@@ -65,12 +68,12 @@ for (const language of languages) {
 /** Natively each gets the page's name for it, since `__FILE__` puts that in the code. */
 function* fixturesIn(language: Language) {
   const cwd = test.info().outputDir;
-  const name = `main.${language}`;
+  const name = `main.${language === "assembly" ? "s" : language}`;
   const toyc = (...flags: string[]) =>
     spawnSync(NATIVE, [...flags, name], { cwd, maxBuffer: 1 << 28 });
   mkdirSync(cwd, { recursive: true });
   for (const path of readdirSync(FIXTURES, { recursive: true, encoding: "utf8" })) {
-    if (extname(path) !== `.${language}`) continue;
+    if (extname(path) !== extname(name)) continue;
     const text = readFileSync(`${FIXTURES}/${path}`, "utf8");
     writeFileSync(`${cwd}/${name}`, text);
     yield { path, source: { language, text }, toyc };

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{FlagError, Options};
+use super::{Author, FlagError, Options};
 use crate::explain::Switches;
 use crate::opt::{Level, PASSES};
 use crate::x86::{REGISTER_LIMITS, StackProtector};
@@ -19,6 +19,9 @@ pub struct Column {
     pub functions: Vec<String>,
     /// Show how it differs from the column to its left.
     pub diff: bool,
+    pub author: Author,
+    /// The code, where its author is not toyc.
+    pub assembly: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -109,7 +112,8 @@ impl Column {
 
     pub fn options(&self) -> Result<Options, FlagError> {
         let is_for_others = |flag: &&str| flag.starts_with("-W") || flag.starts_with("-std=");
-        let flags = self.flags.split_whitespace().filter(|flag| !is_for_others(flag));
+        let flags = if self.author == Author::Toyc { &self.flags } else { "" };
+        let flags = flags.split_whitespace().filter(|flag| !is_for_others(flag));
         let (level, syntax) = (self.level, self.switches.syntax());
         Ok(Options { level, syntax, ..Options::from_flags(flags)? })
     }

@@ -1,5 +1,6 @@
 //! The one way in, for the command line and the page alike.
 
+mod authors;
 mod autopsy;
 mod call;
 mod column;
@@ -14,6 +15,7 @@ mod session;
 mod stages;
 mod tracer;
 
+pub use authors::Author;
 pub use autopsy::{Autopsy, Request};
 pub use call::{Call, CallOutcome};
 pub use column::{Column, Target};

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Code, Column, Compilation, Language, Options, Source, Stage, Target};
+use super::{Author, Code, Column, Compilation, Language, Options, Source, Stage, Target};
 use crate::explain::{self, LineReport, Listing, Problem, source_line};
 use crate::ir;
 use crate::opt::{Level, PassId};
@@ -98,12 +98,17 @@ impl Session {
         let mut problems = Vec::new();
         let mut fates = Vec::new();
         for column in columns {
-            let fate = self.with_build(document, column, |build| {
+            let own = Column { author: Author::Toyc, assembly: String::new(), ..column.clone() };
+            let fate = self.with_build(document, &own, |build| {
                 problems = explain::problems(&build.diagnostics, &build.sources);
                 LineFates::of(build)
             });
             let Some(fate) = fate else { return Comparison { problems, output: None } };
-            fates.push(if column.options().is_ok() { fate } else { LineFates::default() });
+            fates.push(match column.author {
+                _ if column.options().is_err() => LineFates::default(),
+                Author::Toyc => fate,
+                _ => self.with_build(document, column, LineFates::of).unwrap_or_default(),
+            });
         }
         let lines: BTreeSet<u32> = fates.iter().flat_map(|it| &it.kept).copied().collect();
         let mark = |line| LineMark { line, gone_in: fates.iter().position(|it| it.lost(line)) };
@@ -119,7 +124,7 @@ impl Session {
         let listing = self.with_build(document, column, |build| match &build.product {
             Some(Product::MachineCode(code)) => code.listing(&build.sources, column.switches),
             Some(Product::Text(text)) => Listing::of_text(text, &build.sources),
-            None => Listing::refused("the program has errors".to_owned()),
+            None => Listing::refused(build.refusal(column)),
         });
         listing.only(&column.functions)
     }
@@ -157,6 +162,9 @@ impl Session {
                 let Compilation { trace, sources, .. } = build;
                 (count(build), LineReport::of_line(line, &trace.remarks, sources))
             });
+            if let note @ Some(_) = document.why_unexplained(column) {
+                return LineReport { instructions, note, ..report };
+            }
             report.with_count(instructions, || {
                 self.with_build(document, &Column { level: Level::O0, ..column.clone() }, count)
             })
@@ -173,9 +181,10 @@ impl Session {
     ) -> Option<LineReport> {
         let row = self.listing(document, column).rows.into_iter().nth(row)?;
         let (function, origin) = (row.function?, row.origin?);
-        Some(self.with_build(document, column, |Compilation { trace, sources, .. }| {
+        let report = self.with_build(document, column, |Compilation { trace, sources, .. }| {
             LineReport::of_instruction(&function, origin, trace, sources)
-        }))
+        });
+        Some(LineReport { note: document.why_unexplained(column).or(report.note), ..report })
     }
 
     /// Flags that are in error count for nothing here.
@@ -191,10 +200,10 @@ impl Session {
             return read(build);
         }
         let options = Options { record: true, ..column.options().unwrap_or_default() };
-        let build = document.with_source(|source| match column.target {
-            Target::X86 => {
-                super::compile(source, &options).map(|code| Product::MachineCode(code.into()))
-            }
+        let build = document.with_source(|source| match document.target_of(column) {
+            Target::X86 => document
+                .machine_code(column, &options)
+                .map(|code| Product::MachineCode(code.into())),
             Target::Bytecode => super::bytecode_listing(source, &options).map(Product::Text),
             Target::Llvm => super::llvm_listing(source, &options).map(Product::Text),
         });
@@ -263,11 +272,14 @@ impl<T> Compilation<T> {
 impl Document {
     /// What `-c` writes. None if there are errors.
     pub fn object_file(&self, column: &Column) -> Option<Vec<u8>> {
-        self.compile(&column.options().ok()?).product.map(|code| code.elf())
+        self.machine_code(column, &column.options().ok()?).product.map(|code| code.elf())
     }
 
     /// What `-S` writes. None if there are errors.
     pub fn assembly_file(&self, column: &Column) -> Option<String> {
+        if column.author != Author::Toyc {
+            return Some(format!("{}\n", column.assembly.trim_end()));
+        }
         let options = Options { verbose_asm: column.switches.names, ..column.options().ok()? };
         self.with_source(|source| super::emit(source, Stage::Asm, &options)).product
     }
@@ -276,7 +288,11 @@ impl Document {
     pub fn other_language(&self) -> Option<Language> {
         let compiles = |&language: &Language| {
             let document = Document { language, text: self.text.clone() };
-            language != self.language && document.compile(&Options::default()).product.is_some()
+            // `#include` is a comment in assembly, and `x = 1;` a symbol, so it takes some code.
+            let has_code =
+                |code: Code| language != Language::Assembly || !code.assembly.functions.is_empty();
+            language != self.language
+                && document.compile(&Options::default()).product.is_some_and(has_code)
         };
         Language::ALL.iter().copied().find(compiles)
     }

@@ -129,7 +129,8 @@ impl Listing {
                 let bytes = &section[range.start as usize..range.end as usize];
                 Some(Row {
                     line: source_line(sources, instruction.origin.span),
-                    part: Some(instruction.region.into()),
+                    // Nothing says where a prologue ends in code that was assembled.
+                    part: assembly.written.is_none().then(|| instruction.region.into()),
                     bytes: switches.bytes.then(|| hex_bytes(bytes)),
                     names: switches.names.then(|| printer.variables(instruction)).flatten(),
                     offset: Some(range.start),

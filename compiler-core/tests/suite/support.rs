@@ -13,11 +13,12 @@ pub fn fixtures() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures")
 }
 
-/// The programs below a folder of `fixtures/`.
+/// The programs to compile below a folder of `fixtures/`.
 pub fn programs_in(folder: &str) -> Vec<PathBuf> {
     let entries = walkdir::WalkDir::new(fixtures().join(folder)).sort_by_file_name().into_iter();
     let is_program = |path: &PathBuf| {
-        path.extension().and_then(|it| Language::from_extension(it.to_str()?)).is_some()
+        let language = path.extension().and_then(|it| Language::from_extension(it.to_str()?));
+        language.is_some_and(|it| it != Language::Assembly)
     };
     entries.map(|entry| entry.unwrap().into_path()).filter(is_program).collect()
 }

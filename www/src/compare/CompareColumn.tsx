@@ -1,8 +1,12 @@
 import { X } from "lucide-react";
+import { useState } from "react";
+import { PastedText } from "../assembly/PastedText";
 import type { Catalog } from "../core/types/Catalog";
 import type { Column } from "../core/types/Column";
 import type { Listing } from "../core/types/Listing";
+import type { Source } from "../core/types/Source";
 import type { Build } from "../core/useCompilation";
+import { hasLevel, isCompiled, TARGET_TITLES } from "../listing/column";
 import { LevelSelect, SwitchButtons, TargetSelect } from "../listing/controls";
 import { FlagsMenu } from "../listing/FlagsMenu";
 import { ListingView } from "../listing/ListingView";
@@ -21,6 +25,8 @@ interface Props {
   onLine(line: number): void;
   onSelect(row: number | undefined): void;
   onChange(column: Column): void;
+  onOpen(source: Source): void;
+  onRun(): void;
   onClose: (() => void) | undefined;
 }
 
@@ -30,22 +36,33 @@ export function CompareColumn({
   column,
   build,
   onChange,
+  onOpen,
+  onRun,
   onClose,
   ...linked
 }: Props) {
   const listing = build.output.listings[index];
   const control = { column, onChange };
+  const { source } = build;
+  const [isOwn, isPasted] = [isCompiled(column, source), column.author === "pasted"];
+  const [hidesText, setHidesText] = useState(false);
   const isDiff = index > 0 && column.diff;
   return (
     <section className="column" aria-label={`Column ${index + 1}`}>
       <div className="bar">
-        <LevelSelect levels={catalog.levels} {...control} />
-        <TargetSelect {...control} />
+        {hasLevel(column, source) && <LevelSelect levels={catalog.levels} {...control} />}
+        <TargetSelect label="Target" source={source} titles={TARGET_TITLES} canPaste {...control} />
         <span className="size output">
           {listing && !listing.refusal && <Size listing={listing} isDiff={isDiff} />}
         </span>
         <FunctionMenu functions={listing?.functions ?? []} {...control} />
-        <ExportMenu source={build.source} column={column} listing={listing} />
+        <ExportMenu
+          source={source}
+          column={build.columns[index] ?? column}
+          listing={listing}
+          onOpen={onOpen}
+          onRun={onRun}
+        />
         {onClose && (
           <IconButton label="Close column" onClick={onClose}>
             <X />
@@ -53,8 +70,19 @@ export function CompareColumn({
         )}
       </div>
       <div className="bar switches">
-        <FlagsMenu {...control} />
-        {column.target === "x86" && <SwitchButtons {...control} />}
+        {isOwn && <FlagsMenu {...control} />}
+        {isPasted && (
+          <button
+            type="button"
+            className="switch"
+            title="Show the pasted text, to edit it"
+            aria-pressed={!hidesText}
+            onClick={() => setHidesText(!hidesText)}
+          >
+            Text
+          </button>
+        )}
+        {(column.target === "x86" || !isOwn) && <SwitchButtons hasNames={isOwn} {...control} />}
         {index > 0 && (
           <button
             type="button"
@@ -67,8 +95,13 @@ export function CompareColumn({
           </button>
         )}
       </div>
+      {isPasted && !hidesText && <PastedText {...control} />}
       {listing && listing.rows.length > 0 ? (
-        <ListingView label={`Code at -${column.level}`} rows={listing.rows} {...linked} />
+        <ListingView
+          label={isOwn ? `Code at -${column.level}` : `Code of column ${index + 1}`}
+          rows={listing.rows}
+          {...linked}
+        />
       ) : (
         <p className="notice">{listing && <Prose text={listing.refusal ?? "No code yet."} />}</p>
       )}

@@ -10,7 +10,16 @@ import { type CompareState, MOST_COLUMNS } from "./state";
 
 type Props = ViewProps<CompareState>;
 
-export function CompareView({ catalog, build, state, line, onState, onLine, onShow }: Props) {
+export function CompareView({
+  catalog,
+  build,
+  state,
+  line,
+  onState,
+  onLine,
+  onOpen,
+  onShow,
+}: Props) {
   const { columns } = state;
   const [selection, select] = useSelection(build, line);
   const onColumns = (changed: Column[]) => onState({ columns: changed });
@@ -30,6 +39,8 @@ export function CompareView({ catalog, build, state, line, onState, onLine, onSh
               onLine={onLine}
               onSelect={(row) => select(index, row)}
               onChange={(changed) => onColumns(columns.with(index, changed))}
+              onOpen={onOpen}
+              onRun={() => onShow("run", { column })}
               onClose={
                 columns.length > 1 ? () => onColumns(columns.toSpliced(index, 1)) : undefined
               }

@@ -63,7 +63,13 @@ export function Why({ build, line, selection, ...leads }: Props) {
               report={report}
               {...leads}
             >
-              <b>{column && titleOf(column)}</b> {answer.isTrail ? origin : count}
+              <b>
+                {column &&
+                  (build.source.language === "assembly" && column.author === "toyc"
+                    ? "Assembly"
+                    : titleOf(column))}
+              </b>{" "}
+              {answer.isTrail ? origin : count}
             </Report>
           );
         })}

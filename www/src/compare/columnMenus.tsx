@@ -45,9 +45,11 @@ interface ExportProps {
   source: Source;
   column: Column;
   listing: Listing | undefined;
+  onOpen(source: Source): void;
+  onRun(): void;
 }
 
-export function ExportMenu({ source, column, listing }: ExportProps) {
+export function ExportMenu({ source, column, listing, onOpen, onRun }: ExportProps) {
   const item = (title: string, name: string, make: Question<string | Uint8Array | undefined>) => (
     <button
       type="button"
@@ -58,6 +60,11 @@ export function ExportMenu({ source, column, listing }: ExportProps) {
       {title}
     </button>
   );
+  async function edit() {
+    const text = await ask((core) => core.editableAssembly(source, column));
+    if (text !== undefined) onOpen({ language: "assembly", text });
+  }
+  const isTheSource = source.language === "assembly" && column.author === "toyc";
   const stem = `main-${column.level}`;
   return (
     <Menu name="Copy or download" className="icon" label={<Download />}>
@@ -67,12 +74,20 @@ export function ExportMenu({ source, column, listing }: ExportProps) {
           className=""
           text={() => listingText(listing?.rows ?? [])}
         />
-        {column.target === "x86" && !listing?.refusal && (
+        {(column.target === "x86" || isTheSource) && !listing?.refusal && (
           <>
+            {!isTheSource && (
+              <button type="button" onClick={edit}>
+                Edit this assembly
+              </button>
+            )}
+            <button type="button" onClick={onRun}>
+              Step through it
+            </button>
             <h2>Download</h2>
             {item("Assembly (.s)", `${stem}.s`, (core) => core.assemblyFile(source, column))}
             {item("Object file (.o)", `${stem}.o`, (core) => core.objectFile(source, column))}
-            {source.language !== "c" &&
+            {(source.language === "toy" || source.language === "ir") &&
               item("Toy's runtime (.c)", "toy-runtime.c", (core) => core.toyRuntime())}
           </>
         )}

@@ -1,4 +1,5 @@
 import { useCallback, useRef } from "react";
+import { withRecordings } from "../assembly/recordings";
 import type { Core } from "./client";
 import type { Column } from "./types/Column";
 import type { Comparison } from "./types/Comparison";
@@ -10,6 +11,7 @@ import { useAnswer } from "./useAnswer";
 export interface Build {
   documentKey: number;
   source: Source;
+  /** With the recordings that they ask for filled in. */
   columns: Column[];
   /** It has listings only while Compare is open. */
   output: Output;
@@ -25,20 +27,25 @@ export function useCompilation(
   columns: Column[],
   withListings: boolean,
 ) {
-  const last = useRef<Build>(undefined);
+  const last = useRef<Build & { asked: Column[] }>(undefined);
   const question = useCallback(
     async (core: Core, isOutdated: () => boolean) => {
-      const compare = (version: Source) =>
-        core.compare(version, withListings ? columns : columns.slice(0, 1), withListings);
+      const compare = async (version: Source) => {
+        const filled = await withRecordings(columns, version);
+        const needed = withListings ? filled : filled.slice(0, 1);
+        const json = await core.compare(version, needed, withListings);
+        return { json, inputs: { documentKey, source: version, columns: filled, asked: columns } };
+      };
       const before = last.current?.documentKey === documentKey ? last.current : undefined;
-      const json = await compare(source);
+      const { json, inputs } = await compare(source);
       if (json.length > LONG_ANSWER && isOutdated()) return undefined;
       const { problems, output }: Comparison = JSON.parse(json);
-      last.current = output ? { documentKey, source, columns, output } : before;
+      last.current = output ? { ...inputs, output } : before;
       const lacksListings = withListings && before?.output.listings.length === 0;
-      if (!output && before && (before.columns !== columns || lacksListings)) {
-        const older: Comparison = JSON.parse(await compare(before.source));
-        if (older.output) last.current = { ...before, columns, output: older.output };
+      if (!output && before && (before.asked !== columns || lacksListings)) {
+        const again = await compare(before.source);
+        const older: Comparison = JSON.parse(again.json);
+        if (older.output) last.current = { ...again.inputs, output: older.output };
       }
       return { source, problems, build: last.current };
     },

@@ -1,6 +1,8 @@
+import { isRecorded, titleOfCompiler } from "../assembly/recordings";
 import { ask } from "../core/client";
 import type { Column } from "../core/types/Column";
 import type { Level } from "../core/types/Level";
+import type { Source } from "../core/types/Source";
 import type { Target } from "../core/types/Target";
 
 export const columnAt = (level: Level, { bytes = false } = {}): Column => ({
@@ -10,6 +12,8 @@ export const columnAt = (level: Level, { bytes = false } = {}): Column => ({
   switches: { bytes, names: true, directives: false, intel: false },
   functions: [],
   diff: false,
+  author: "toyc",
+  assembly: "",
 });
 
 /** Adds flags such as `-fno-licm` or `--regs=3`, each in place of those about the same thing. */
@@ -26,5 +30,16 @@ export const TARGET_TITLES: Record<Target, string> = {
 };
 
 /** What tells it from its neighbours. */
-export const titleOf = (column: Column) =>
-  `${commandOf(column)} ${column.target === "x86" ? "" : TARGET_TITLES[column.target]}`.trim();
+export function titleOf(column: Column) {
+  const { author, level, target } = column;
+  if (isRecorded(author)) return `${titleOfCompiler(author)} -${level}`;
+  if (author === "pasted") return "Pasted";
+  return `${commandOf(column)} ${target === "x86" ? "" : TARGET_TITLES[target]}`.trim();
+}
+
+/** Whether toyc compiles its code, so that flags and targets apply. */
+export const isCompiled = ({ author }: Column, { language }: Source) =>
+  author === "toyc" && language !== "assembly";
+
+export const hasLevel = (column: Column, source: Source) =>
+  isCompiled(column, source) || isRecorded(column.author);

@@ -1,10 +1,13 @@
 // The choices that Compare's columns and Run share.
 
+import { RECORDED, titleOfCompiler } from "../assembly/recordings";
+import type { Author } from "../core/types/Author";
 import type { Column } from "../core/types/Column";
 import type { Level } from "../core/types/Level";
+import type { Source } from "../core/types/Source";
 import type { Switches } from "../core/types/Switches";
 import type { Target } from "../core/types/Target";
-import { TARGET_TITLES } from "./column";
+import { EXAMPLES } from "../saved/examples";
 
 interface Props {
   column: Column;
@@ -28,19 +31,47 @@ export function LevelSelect({ column, onChange, levels }: Props & { levels: Leve
   );
 }
 
-export function TargetSelect({ column, onChange }: Props) {
+interface TargetProps extends Props {
+  label: string;
+  source: Source;
+  titles: Partial<Record<Target, string>>;
+  canPaste?: boolean;
+}
+
+/** One of toyc's targets, or code that another wrote. */
+export function TargetSelect({ label, column, source, titles, canPaste, onChange }: TargetProps) {
+  const isAssembly = source.language === "assembly";
+  const isExample =
+    source.language === "c" && EXAMPLES.some((it) => it.source.text === source.text);
+  const targets = Object.entries(titles).filter(([target]) => target === "x86" || !isAssembly);
+  const others = [
+    ...RECORDED.filter((it) => isExample || it === column.author).map((it) => [
+      it,
+      titleOfCompiler(it),
+    ]),
+    ...(canPaste || column.author === "pasted" ? [["pasted", "Pasted"]] : []),
+  ];
+  const choose = (choice: string) =>
+    onChange(
+      Object.hasOwn(titles, choice)
+        ? { ...column, author: "toyc", target: choice as Target }
+        : { ...column, author: choice as Author, target: "x86" },
+    );
+  const options = (choices: string[][]) =>
+    choices.map(([choice, title]) => (
+      <option key={choice} value={choice}>
+        {title}
+      </option>
+    ));
   return (
     <select
       className="target"
-      aria-label="Target"
-      value={column.target}
-      onChange={(event) => onChange({ ...column, target: event.target.value as Target })}
+      aria-label={label}
+      value={column.author === "toyc" ? column.target : column.author}
+      onChange={(event) => choose(event.target.value)}
     >
-      {Object.entries(TARGET_TITLES).map(([target, title]) => (
-        <option key={target} value={target}>
-          {title}
-        </option>
-      ))}
+      {options(targets)}
+      {others.length > 0 && <optgroup label="Not from toyc">{options(others)}</optgroup>}
     </select>
   );
 }
@@ -52,9 +83,13 @@ const SWITCHES: [keyof Switches, string, string][] = [
   ["intel", "Intel", "Intel syntax, destination first, in place of AT&T"],
 ];
 
-export function SwitchButtons({ column, onChange }: Props) {
+export function SwitchButtons({
+  column,
+  onChange,
+  hasNames = true,
+}: Props & { hasNames?: boolean }) {
   const { switches } = column;
-  return SWITCHES.map(([name, label, title]) => (
+  return SWITCHES.filter(([name]) => hasNames || name !== "names").map(([name, label, title]) => (
     <button
       key={name}
       type="button"

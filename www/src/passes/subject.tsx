@@ -16,8 +16,11 @@ const FALLBACK = columnAt("O2");
 
 export function subjectColumn({ views, state, onChange }: Props) {
   const { columns } = views.compare;
-  const index = columns[state.column] ? state.column : columns.length - 1;
-  const column = columns[index] ?? FALLBACK;
+  const lastOwn = columns.findLastIndex(({ author }) => author === "toyc");
+  const index = columns[state.column]?.author === "toyc" ? state.column : Math.max(lastOwn, 0);
+  // Only toyc's own code has passes to show, even if every column is another compiler's.
+  const shown = columns[index] ?? FALLBACK;
+  const column = shown.author === "toyc" ? shown : FALLBACK;
   const setColumn = (changed: Column) =>
     onChange("compare", { columns: columns.with(index, changed) });
   const addFlags = (flags: string) => withFlags(column, flags).then(setColumn);

@@ -1,9 +1,10 @@
 // The Run view. What defines a run is in the view's state, so that a link can reopen it.
 
 import { useEffect, useMemo, useRef, useState, useSyncExternalStore } from "react";
+import { useRecording } from "../assembly/recordings";
 import type { Column } from "../core/types/Column";
-import type { Target } from "../core/types/Target";
-import { LevelSelect, SwitchButtons } from "../listing/controls";
+import { hasLevel, isCompiled } from "../listing/column";
+import { LevelSelect, SwitchButtons, TargetSelect } from "../listing/controls";
 import { FlagsMenu } from "../listing/FlagsMenu";
 import type { ViewProps } from "../views";
 import { Code } from "./Code";
@@ -21,6 +22,8 @@ import { Timeline } from "./Timeline";
 import { useKeys } from "./useKeys";
 import "../styles/run.css";
 import "../styles/machine.css";
+
+const ENGINES = { x86: "x86-64", bytecode: "Stack machine" };
 
 /** It outlives the view, so that a look at another view does not end it. */
 const run = new Run();
@@ -44,9 +47,11 @@ export default function RunView(props: ViewProps<RunViewState>) {
     memory,
     folds: Object.entries(folds),
   };
-  useEffect(() =>
-    run.load({ documentKey: build.documentKey, source, column, plan, focus, onPlan }),
-  );
+  const filled = useRecording(column, source);
+  useEffect(() => {
+    if (filled)
+      run.load({ documentKey: build.documentKey, source, column: filled, plan, focus, onPlan });
+  });
   useEffect(() => () => run.leave(), []);
 
   const nextLine = moment?.line ?? undefined;
@@ -115,9 +120,9 @@ export default function RunView(props: ViewProps<RunViewState>) {
           {opening && <Entry opening={opening} plan={plan} onPlan={onPlan} />}
         </div>
         <div className="bar run-recipe">
-          <LevelSelect levels={catalog.levels} {...columnProps} />
-          <EngineSelect {...columnProps} />
-          <FlagsMenu {...columnProps} />
+          {hasLevel(column, source) && <LevelSelect levels={catalog.levels} {...columnProps} />}
+          <TargetSelect label="Engine" source={source} titles={ENGINES} {...columnProps} />
+          {isCompiled(column, source) && <FlagsMenu {...columnProps} />}
           {moment && <Timeline run={run} moment={moment} />}
         </div>
         {code && moment && (
@@ -132,7 +137,9 @@ export default function RunView(props: ViewProps<RunViewState>) {
             <section className="code" aria-label="Code">
               <div className="bar">
                 <h2>Code</h2>
-                {moment.processor && <SwitchButtons {...columnProps} />}
+                {moment.processor && (
+                  <SwitchButtons hasNames={isCompiled(column, source)} {...columnProps} />
+                )}
               </div>
               <Code
                 code={code}
@@ -178,18 +185,4 @@ function usePlan(given: RunPlan, onState: (changes: Partial<RunViewState>) => vo
     onState({ plan: latest.current });
   }
   return [plan, onPlan] as const;
-}
-
-function EngineSelect({ column, onChange }: { column: Column; onChange(column: Column): void }) {
-  return (
-    <select
-      className="target"
-      aria-label="Engine"
-      value={column.target}
-      onChange={(event) => onChange({ ...column, target: event.target.value as Target })}
-    >
-      <option value="x86">x86-64</option>
-      <option value="bytecode">Stack machine</option>
-    </select>
-  );
 }

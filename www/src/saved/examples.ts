@@ -27,7 +27,7 @@ const descriptions = import.meta.glob<Description>("../../../fixtures/examples/*
   eager: true,
   import: "default",
 });
-const programs = import.meta.glob<string>("../../../fixtures/examples/*.{toy,c,ir}", {
+const programs = import.meta.glob<string>("../../../fixtures/examples/*.{toy,c,ir,s}", {
   eager: true,
   import: "default",
   query: "?raw",
@@ -36,7 +36,8 @@ const programs = import.meta.glob<string>("../../../fixtures/examples/*.{toy,c,i
 export const EXAMPLES: Example[] = Object.entries(programs).flatMap(([path, text]) => {
   const dot = path.lastIndexOf(".");
   const description = descriptions[`${path.slice(0, dot)}.json`];
-  const source = { language: path.slice(dot + 1) as Language, text };
+  const extension = path.slice(dot + 1);
+  const source = { language: (extension === "s" ? "assembly" : extension) as Language, text };
   return description ? [{ ...description, id: path.slice(path.lastIndexOf("/") + 1), source }] : [];
 });
 

@@ -9,7 +9,7 @@ import { type Draft, draftToWrite, listDrafts, tab } from "./drafts";
 import { COURSE, EXAMPLES, type Example } from "./examples";
 import { currentFragment, IS_EMBED, type Outcome } from "./links";
 import { preferences } from "./preferences";
-import { inSyntax, type LooseSetup, type Setup, setupFrom } from "./setup";
+import { inSyntax, type LooseSetup, type Setup, setupFrom, withoutLevels } from "./setup";
 
 export interface Opened {
   source: Source;
@@ -29,7 +29,8 @@ export type Attempt = Opened | { refusal: string };
 export function fromSource({ language, text }: Source, setup: LooseSetup = {}): Opened {
   // The editor has one kind of line end, and the compiler's positions must be the editor's.
   const source = { language, text: text.replace(/\r\n?/g, "\n") };
-  return { source, setup: inSyntax(setupFrom(setup), preferences.intel), line: 1 };
+  const shown = inSyntax(setupFrom(setup), preferences.intel);
+  return { source, setup: language === "assembly" ? withoutLevels(shown) : shown, line: 1 };
 }
 
 export function fromExample(example: Example): Opened {

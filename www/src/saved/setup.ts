@@ -29,3 +29,11 @@ export function setupFrom({ view = "", views }: LooseSetup): Setup {
 export function inSyntax(setup: Setup, intel: boolean): Setup {
   return JSON.parse(JSON.stringify(setup), (key, value) => (key === "intel" ? intel : value));
 }
+
+/** Assembly is the same at every level, so it needs only one column of its own. */
+export function withoutLevels(setup: Setup): Setup {
+  const { compare } = setup.views;
+  const first = compare.columns.find(({ author }) => author === "toyc");
+  const columns = compare.columns.filter((it) => it === first || it.author !== "toyc");
+  return { ...setup, views: { ...setup.views, compare: { ...compare, columns } } };
+}

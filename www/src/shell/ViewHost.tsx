@@ -16,6 +16,14 @@ function Host<Name extends View>({ view, ...rest }: Props<Name>) {
     (changes: Partial<ViewStates[Name]>) => onChange(view, changes),
     [view, onChange],
   );
+  if (VIEWS[view].needsCompiler && rest.source.language === "assembly") {
+    return (
+      <p className="notice">
+        Assembly is machine code already, so no pass runs on it and no registers are allocated.
+        Compare shows its bytes, and Run steps through it.
+      </p>
+    );
+  }
   return (
     <Guard onReset={() => onState(VIEWS[view].defaults)}>
       <Suspense>

@@ -37,7 +37,7 @@ impl Subject {
         launch: &Launch,
     ) -> Result<Subject, String> {
         let message = |error: &dyn ToString| error.to_string();
-        if column.target == Target::Bytecode {
+        if document.target_of(column) == Target::Bytecode {
             let build = document.with_source(|source| driver::compile_bytecode(source, &options));
             let unit = build.product.ok_or("this program cannot run on the stack machine")?;
             let listing = Listing::of_text(&bytecode::listing(&unit), &build.sources);
@@ -48,8 +48,9 @@ impl Subject {
             machine.observe();
             return Ok(Subject::Stack(History::new(machine).into(), listing));
         }
-        let build = document.compile(&Options { debug_info: true, ..options.clone() });
-        let code = build.product.ok_or("the program has errors")?;
+        let mut build =
+            document.machine_code(column, &Options { debug_info: true, ..options.clone() });
+        let code = build.product.take().ok_or_else(|| build.refusal(column))?;
         let program = Program::link(vec![(build.sources, code)]).map_err(|it| message(&it))?;
         let machine = Machine::new(program.image.clone(), launch).map_err(|it| message(&it))?;
         Ok(Subject::Emulated(Box::new(Emulated {

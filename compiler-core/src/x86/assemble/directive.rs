@@ -1,5 +1,7 @@
 //! The directives: those that gcc and clang write, and those that people commonly do.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use super::cursor::Cursor;
 use super::expression::Expression;
 use super::parse::{Align, Content, Parser, Repeat, TextLine};
@@ -185,7 +187,10 @@ impl<'a> Parser<'a> {
                     bytes.extend(ends_in_zero.then_some(0));
                     Content::Bytes(bytes)
                 }
-                Data::Base64 => Content::Bytes(from_base64(&cursor.string()?, span)?),
+                Data::Base64 => match BASE64_STANDARD.decode(cursor.string()?) {
+                    Ok(bytes) => Content::Bytes(bytes),
+                    Err(_) => return fail(span, "this is not base 64"),
+                },
                 Data::Zeros | Data::Fill => {
                     let count = self.expression(cursor)?;
                     let size = if data == Data::Fill { self.optional(cursor)? } else { None };
@@ -271,7 +276,7 @@ impl<'a> Parser<'a> {
         let (file, line) = (number(), number());
         let rest = cursor.advance(cursor.text().len());
         match (directive, file) {
-            (Directive::File, Some(file)) if !rest.contains(".c") => _ = self.headers.insert(file),
+            (Directive::File, Some(file)) if rest.contains(".h\"") => _ = self.headers.insert(file),
             (Directive::Location, Some(file)) => {
                 self.compiled_line = line.filter(|&line| line > 0 && !self.headers.contains(&file))
             }
@@ -303,20 +308,4 @@ fn float(field: Cursor, size: usize) -> Result<Vec<u8>> {
         _ => field.text().parse().map(|value: f64| value.to_le_bytes().to_vec()),
     };
     bytes.map_err(|_| field.expected("a decimal number"))
-}
-
-fn from_base64(text: &[u8], span: Span) -> Result<Vec<u8>> {
-    const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let (mut bytes, mut bits, mut count) = (Vec::new(), 0usize, 0);
-    for character in text.iter().filter(|&&character| character != b'=') {
-        let Some(digit) = DIGITS.iter().position(|digit| digit == character) else {
-            return fail(span, "this is not base 64");
-        };
-        (bits, count) = (bits << 6 | digit, count + 6);
-        if count >= 8 {
-            count -= 8;
-            bytes.push((bits >> count) as u8);
-        }
-    }
-    Ok(bytes)
 }

@@ -12,7 +12,7 @@ use super::symbols::{Meaning, Symbols};
 use super::{Result, fail, unknown};
 use crate::abi::object::RelocationKind;
 use crate::ir::Symbol;
-use crate::source::{MAX_NESTING, Span};
+use crate::source::{Diagnostic, MAX_NESTING, Span};
 
 #[derive(Clone)]
 pub struct Expression {
@@ -237,18 +237,22 @@ impl<'a> Evaluator<'a> {
         value.as_number().ok_or_else(|| self.not_a_number(value, expression.span))
     }
 
-    fn not_a_number(&self, value: Value, span: Span) -> Box<crate::source::Diagnostic> {
+    fn not_a_number(&self, value: Value, span: Span) -> Box<Diagnostic> {
         let entries = &self.symbols.entries;
         let mut mentioned = [value.plus, value.minus].into_iter().flatten().map(|it| &entries[it]);
         match mentioned.find(|entry| matches!(entry.meaning, Meaning::Undefined)) {
             Some(entry) => {
-                let assigned =
-                    entries.values().filter(|it| matches!(it.meaning, Meaning::Value(_)));
+                // Choosing an instruction asks this too, and drops the error, so it must be cheap.
+                const MOST_COMPARED: usize = 200;
+                let assigned = entries
+                    .values()
+                    .take(MOST_COMPARED)
+                    .filter(|it| matches!(it.meaning, Meaning::Value(_)));
                 unknown(span, "symbol", entry.name, &mut assigned.map(|it| it.name))
             }
             None => {
                 let message = "this needs a number, and an address is not known until later";
-                crate::source::Diagnostic::error(span, message).into()
+                Diagnostic::error(span, message).into()
             }
         }
     }

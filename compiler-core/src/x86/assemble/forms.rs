@@ -103,7 +103,7 @@ impl Vocabulary {
             let (plain, suffixed) = (name_by(&mut att, false), name_by(&mut att, true));
             let suffix = suffixed.strip_prefix(&plain).and_then(suffix_size);
             let other = match code.mnemonic() {
-                Mnemonic::Movsxd => Some("movsx".to_owned()),
+                Mnemonic::Movsxd if code != Code::Movsxd_r16_rm16 => Some("movsx".to_owned()),
                 Mnemonic::Pushfq => Some("pushf".to_owned()),
                 Mnemonic::Popfq => Some("popf".to_owned()),
                 _ => None,

@@ -200,7 +200,9 @@ impl Describer<'_, '_> {
 
     fn compiled_span(&self, line: Option<u32>) -> Option<Span> {
         let (file, line) = self.compiled_from.zip(line)?;
-        (line <= file.line_at(file.span().end)).then(|| file.span_of(file.line_range(line)))
+        let range = (line <= file.line_at(file.span().end)).then(|| file.line_range(line))?;
+        let start = range.end - file.text[range].trim_start().len();
+        Some(file.span_of(start..start + file.line_text(line).len()))
     }
 }
 

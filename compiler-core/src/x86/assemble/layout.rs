@@ -9,7 +9,7 @@ use super::parse::{Content, Piece, Unit};
 use super::symbols::{Place, Symbols};
 use super::{Result, fail};
 use crate::abi::object::SectionKind;
-use crate::source::Diagnostics;
+use crate::source::{Diagnostic, Diagnostics};
 
 pub struct Layout {
     /// For each section, where in it each piece starts, and then where the last one ends.
@@ -79,7 +79,7 @@ pub fn lay_out(unit: &mut Unit, diagnostics: &mut Diagnostics) -> Option<Layout>
         if let Some(beyond) = offsets[1..].iter().position(|end| start + end > limit << 20) {
             let message =
                 format!("`{}` would be larger than the limit of {limit} MiB", kind.name());
-            diagnostics.push(crate::source::Diagnostic::error(pieces[beyond].span, message));
+            diagnostics.push(Diagnostic::error(pieces[beyond].span, message));
             return None;
         }
         *total = (start + offsets[pieces.len()], total.1.max(alignment));

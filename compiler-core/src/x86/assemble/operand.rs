@@ -8,7 +8,7 @@ use super::forms::VOCABULARY;
 use super::parse::Parser;
 use super::statements::looks_demangled;
 use super::{Result, fail, unknown};
-use crate::source::{Diagnostic, Span};
+use crate::source::Diagnostic;
 use crate::x86::Syntax;
 
 pub enum Operand {
@@ -238,7 +238,7 @@ impl<'a> Parser<'a> {
         let start = *cursor;
         cursor.eat("%");
         let name = cursor.word().unwrap_or_default();
-        let span: Span = start.until(*cursor).span();
+        let span = start.until(*cursor).span();
         match VOCABULARY.register(name) {
             Some(register)
                 if register.is_vector_register() && register.number() > 15

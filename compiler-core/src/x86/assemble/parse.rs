@@ -15,7 +15,7 @@ use super::symbols::{Meaning, Place, Symbols};
 use super::{Result, fail, listing, unknown};
 use crate::abi::object::SectionKind;
 use crate::ir::Symbol;
-use crate::source::{Diagnostics, Span};
+use crate::source::{Diagnostic, Diagnostics, Span};
 use crate::x86::Syntax;
 
 #[derive(Default)]
@@ -258,8 +258,7 @@ fn is_branch(mnemonic: &str, span: Span) -> Result<bool> {
         mnemonic.get(..4).filter(|it| ["movs", "cmps", "stos", "lods", "scas"].contains(it));
     match VOCABULARY.any_form(mnemonic) {
         _ if is_x87(mnemonic) => {
-            let error =
-                crate::source::Diagnostic::error(span, "x87 instructions are not supported");
+            let error = Diagnostic::error(span, "x87 instructions are not supported");
             Err(error
                 .with_help("compilers use them for `long double`; use `double` instead")
                 .into())

@@ -28,7 +28,7 @@ main:                                   # @main
         pop     rcx
         ret
 .L.str:
-        .asciz  "%d\n"
+        .base64 "JWQKAA=="
 "#;
 
 const BY_HAND: &str = r#"

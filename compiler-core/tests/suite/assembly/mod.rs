@@ -1,5 +1,6 @@
 //! Assembly as a source language, and our own assembly as others read it.
 
+mod columns;
 mod command;
 mod compilers;
 mod encodings;
