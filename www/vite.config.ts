@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { defineConfig, type UserConfig } from "vite";
 import { VitePWA } from "vite-plugin-pwa";
 import { viteSingleFile } from "vite-plugin-singlefile";
-import { fontSubsets, gzippedFiles, markdown, pageName } from "./build/plugins.ts";
+import { compressed, fontSubsets, markdown, pageName } from "./build/plugins.ts";
 
 export default defineConfig(({ mode }) => {
   const { plugins = [], build, resolve } = mode === "one-file" ? oneFile() : site();
@@ -28,7 +28,7 @@ function site(): UserConfig {
   const pwa = VitePWA({
     registerType: "autoUpdate",
     workbox: {
-      globPatterns: ["**/*.{html,js,css,wasm}"],
+      globPatterns: ["**/*.{html,js,css,xz}"],
       maximumFileSizeToCacheInBytes: 16 << 20,
       // Other pages in the same folder are not ours to answer.
       navigateFallback: null,
@@ -42,13 +42,13 @@ function site(): UserConfig {
       icons: [{ src: icon, sizes: "any", type: "image/svg+xml" }],
     },
   });
-  return { plugins: [pwa] };
+  return { plugins: [compressed("../wasm/pkg/toyc_bg.wasm"), pwa] };
 }
 
 function oneFile(): UserConfig {
   return {
     resolve: { alias: [{ find: /\/hosting$/, replacement: "/hostingInOneFile" }] },
     build: { emptyOutDir: false },
-    plugins: [gzippedFiles(), viteSingleFile(), pageName("toyc-offline.html")],
+    plugins: [viteSingleFile(), pageName("toyc-offline.html")],
   };
 }

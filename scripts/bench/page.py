@@ -55,8 +55,8 @@ def write_programs(folder: Path) -> None:
 def print_sizes(first_load: list[Path]) -> None:
     one_file = SITE / "toyc-offline.html"
     groups = {
-        "first load: WebAssembly": [file for file in first_load if file.suffix == ".wasm"],
-        "first load: HTML, JavaScript, CSS and fonts": [file for file in first_load if file.suffix != ".wasm"],
+        "first load: WebAssembly": [file for file in first_load if file.suffix == ".xz"],
+        "first load: HTML, JavaScript, CSS and fonts": [file for file in first_load if file.suffix != ".xz"],
         "first load in all": first_load,
         "the whole site, as cached for offline use": [it for it in SITE.rglob("*") if it.is_file() and it != one_file],
         one_file.name: [one_file],

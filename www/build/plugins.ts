@@ -1,8 +1,8 @@
 // Small steps of the build.
 
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { gzipSync } from "node:zlib";
+import { xz } from "@napi-rs/lzma";
 import { Marked } from "marked";
 import subsetFont from "subset-font";
 import type { Plugin } from "vite";
@@ -52,16 +52,11 @@ export function fontSubsets(): Plugin {
   };
 }
 
-/** Imports `FILE?gzip` as a data URL. */
-export function gzippedFiles(): Plugin {
+/** Writes FILE.xz, which is a quarter smaller than gzip's, even from a host that compresses nothing. */
+export function compressed(path: string): Plugin {
   return {
-    name: "gzipped-files",
-    enforce: "pre",
-    load(path) {
-      if (!path.endsWith("?gzip")) return null;
-      const compressed = gzipSync(readFileSync(path.replace(/\?gzip$/, "")), { level: 9 });
-      return `export default "${dataUrl("application/gzip", compressed)}"`;
-    },
+    name: "compressed",
+    buildStart: () => writeFileSync(`${path}.xz`, xz.compressSync(readFileSync(path))),
   };
 }
 

@@ -2,8 +2,3 @@ declare module "*.md" {
   const html: string;
   export default html;
 }
-
-declare module "*?gzip" {
-  const dataUrl: string;
-  export default dataUrl;
-}

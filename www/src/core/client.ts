@@ -1,7 +1,8 @@
 // The way to the worker. One that crashes or hangs is ended, and the next question starts another.
 
 import { type Remote, wrap } from "comlink";
-import { CoreWorker, wasmSource } from "./hosting";
+import wasmUrl from "../../../wasm/pkg/toyc_bg.wasm.xz?url";
+import { CoreWorker } from "./hosting";
 import type { Api } from "./worker";
 
 export type Core = Remote<Api>;
@@ -20,7 +21,7 @@ class Connection {
   isClosed = false;
   private readonly worker = new CoreWorker();
   private readonly core = wrap<Api>(this.worker);
-  private readonly ready = wasmSource().then((wasm) => this.core.initialize(wasm));
+  private readonly ready = this.core.initialize(new URL(wasmUrl, location.href).href);
   private readonly waiting = new Set<(reason: unknown) => void>();
 
   constructor() {

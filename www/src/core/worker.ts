@@ -1,6 +1,7 @@
 // The compiler and the emulator, off the page's thread.
 
 import { expose } from "comlink";
+import { XzReadableStream } from "xz-decompress";
 import initialize, * as bindings from "../../../wasm/pkg/toyc";
 import { Session, Stages } from "../../../wasm/pkg/toyc";
 import { runApi } from "./runApi";
@@ -13,8 +14,11 @@ let stages: Stages;
 const api = {
   // Every function that the wasm module exports is a question that the page may ask.
   ...bindings,
-  async initialize(wasm: string | ArrayBuffer) {
-    await initialize({ module_or_path: wasm });
+  async initialize(url: string) {
+    const { ok, status, body } = await fetch(url);
+    if (!ok || !body) throw new Error(`the compiler did not load: status ${status}`);
+    const headers = { "Content-Type": "application/wasm" };
+    await initialize({ module_or_path: new Response(new XzReadableStream(body), { headers }) });
     session = new Session();
     stages = new Stages();
   },
