@@ -3,7 +3,7 @@
 PORT ?= 4173
 NPX = cd www && npx --no-install
 
-.PHONY: bench check-mir run screenshot site dev cli wasm types test lint test-rust test-browser format packages test-tools
+.PHONY: bench check-mir dist run screenshot site dev cli wasm types test lint test-rust test-browser format packages test-tools
 
 run: site
 	$(NPX) vite preview --port $(PORT)
@@ -12,6 +12,10 @@ run: site
 site: wasm packages
 	$(NPX) vite build
 	$(NPX) vite build --mode one-file
+
+# The site's archive, the one-file page and the npm package, in dist/.
+dist: site types
+	scripts/dist.sh
 
 # The README's picture.
 screenshot: site test-tools
@@ -54,7 +58,7 @@ test-rust: test-tools
 	cargo test --locked
 
 # One of them compares the page's machine code with that of target/debug/toyc.
-test-browser: site test-tools
+test-browser: site types test-tools
 	cargo test --locked --no-run
 	$(NPX) playwright test
 

@@ -1,5 +1,6 @@
 //! The page's bindings. They only carry values across; `toyc::driver` does the work.
 
+mod batch;
 mod column;
 mod debugger;
 mod instruction;

@@ -2,6 +2,7 @@
 
 mod authors;
 mod autopsy;
+mod batch;
 mod call;
 mod column;
 mod culprit;
@@ -17,6 +18,7 @@ mod tracer;
 
 pub use authors::Author;
 pub use autopsy::{Autopsy, Request};
+pub use batch::{Job, JobResult};
 pub use call::{Call, CallOutcome};
 pub use column::{Column, Target};
 pub use culprit::first_pass_to_change;

@@ -194,3 +194,11 @@ fn a_trace_and_a_profile_agree_with_the_counts_of_a_call() {
         assert_eq!(report("--profile").lines().map(|it| number(it, 0)).sum::<usize>(), executed);
     }
 }
+
+#[test]
+fn bash_completes_a_subcommand() {
+    let script = succeed(toyc().args(["completions", "bash"]));
+    let asking = "COMP_WORDS=(toyc sh); COMP_CWORD=1; _toyc toyc sh toyc; echo ${COMPREPLY[@]}";
+    let shell = format!("{script}\n{asking}");
+    assert_eq!(succeed(std::process::Command::new("bash").args(["-c", &shell])), "share\n");
+}

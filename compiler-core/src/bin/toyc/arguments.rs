@@ -48,6 +48,8 @@ pub enum Command {
     Test(Test),
     /// Print a link that opens a file in the playground
     Share(crate::share::Share),
+    /// Print a script that completes toyc's arguments in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]

@@ -16,6 +16,7 @@ mod share;
 use std::process::ExitCode;
 
 use arguments::{Arguments, Command};
+use clap::CommandFactory;
 use error::{Error, Result};
 
 fn main() -> ExitCode {
@@ -39,5 +40,10 @@ fn execute(arguments: Arguments) -> Result<u8> {
         Some(Command::Share(share)) => share::share(&share).map(|()| 0),
         Some(Command::Autopsy(autopsy)) => autopsy::autopsy(&autopsy).map(|()| 0),
         Some(Command::Test(test)) => golden::test(&test),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "toyc", &mut script);
+            files::write_stdout(script).map(|()| 0)
+        }
     }
 }
