@@ -66,8 +66,11 @@ pub fn draw(
     let mut drawn = FxHashSet::default();
     let mut edges = Vec::new();
     let mut add = |kind, ends: [Register; 2], point, cause: &dyn Fn() -> String| {
-        let [one, other] = ends.map(|end| board.leader(end));
-        let is_of_use = one != other
+        let leaders = ends.map(|end| board.leader(end));
+        // A value that has been merged into a hidden register is drawn in that register's place.
+        let [one, other] =
+            [0, 1].map(|end| if nodes.contains(&leaders[end]) { leaders[end] } else { ends[end] });
+        let is_of_use = leaders[0] != leaders[1]
             && !(board.node(one).is_real && board.node(other).is_real)
             && board.node(one).palette == board.node(other).palette;
         if is_of_use

@@ -36,7 +36,10 @@ pub fn run(editor: &mut Editor) {
     replaced.sort_by_key(|(formulas, ..)| Reverse(nest.dominators.rank(formulas.shape.header)));
     let mut cuts = Vec::new();
     for (formulas, exit, counted) in replaced {
-        cuts.push((formulas.shape.header, "nothing is needed from the loop any more".to_owned()));
+        cuts.push((
+            formulas.shape.header,
+            "the loop is skipped, since nothing is needed from it any more".to_owned(),
+        ));
         formulas.replace_loop(editor, exit, counted);
     }
     if !cuts.is_empty() {

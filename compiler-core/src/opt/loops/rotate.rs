@@ -25,7 +25,7 @@ pub fn run(editor: &mut Editor) {
             candidates.push((data.header, preheader_of(editor, &nest, id), test));
         }
     }
-    let mut copier = Copier::default();
+    let (mut copier, mut guards) = (Copier::default(), Vec::new());
     for (header, preheader, test) in candidates {
         if editor.code(header).filter(|&inst| editor[inst].op != Op::Phi).nth(MAX_COPIED).is_some()
         {
@@ -44,11 +44,15 @@ pub fn run(editor: &mut Editor) {
         let guard = copier.copy_block(editor, header, preheader);
         Copier::connect(editor, header, guard, |to| to);
         Copier::divert(editor, preheader, header, guard);
+        guards.push(guard);
+    }
+    copier.finish(editor);
+    // Only now does each guard name its own copy of the test.
+    for guard in guards {
         editor.report_added(editor.terminator(guard), |_| {
             "a copy of the test guards the loop, so that the test itself can go at the bottom, which saves a jump in each round"
                 .to_owned()
         });
         editor.narrow_share(guard, |share| share.is_first_test = true);
     }
-    copier.finish(editor);
 }

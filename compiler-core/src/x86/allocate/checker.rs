@@ -171,6 +171,13 @@ impl Original {
         if let Some(reg) = original.written() {
             state.define(reg, place_of(inst.operands[0]).ok_or("a write to nowhere")?, same_value);
         }
+        // Wherever else the source is, the copy's value is too.
+        if let Some((to, from)) = original.as_copy().filter(|(to, _)| to.is_virtual())
+            && machine.registers[to].size <= machine.registers[from].size.min(inst.sizes[0])
+        {
+            let places = state.contents.values_mut().filter(|held| held.contains(&from));
+            places.for_each(|held| _ = held.insert(to));
+        }
         Ok(())
     }
 }
