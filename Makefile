@@ -3,7 +3,7 @@
 PORT ?= 4173
 NPX = cd www && npx --no-install
 
-.PHONY: bench check-mir dist run screenshot site dev cli wasm types test lint test-rust test-browser format packages test-tools
+.PHONY: bench check-mir dist run screenshot site dev cli wasm types test lint test-rust test-browser format packages test-programs test-tools
 
 run: site
 	$(NPX) vite preview --port $(PORT)
@@ -46,7 +46,13 @@ wasm:
 types:
 	cargo test --locked --lib --quiet export_bindings
 
-test: lint test-rust test-browser
+# Much of the WebAssembly build uses one core, so the native one runs beside it.
+test:
+	$(MAKE) -j2 wasm types packages test-programs test-tools
+	$(MAKE) -o wasm -o types lint test-rust test-browser
+
+test-programs:
+	cargo test --locked --no-run
 
 lint: wasm types packages
 	cargo fmt --all --check
@@ -58,8 +64,7 @@ test-rust: test-tools
 	cargo test --locked
 
 # One of them compares the page's machine code with that of target/debug/toyc.
-test-browser: site types test-tools
-	cargo test --locked --no-run
+test-browser: site types test-programs test-tools
 	$(NPX) playwright test
 
 format: packages

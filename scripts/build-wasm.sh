@@ -10,6 +10,7 @@ conda_rust=1.96.0
 has_wasm_target() { [ -d "$(rustc --print target-libdir --target $target)" ]; }
 
 has cargo || fail "toyc needs Rust 1.95 or later: see https://rustup.rs"
+has xz || fail "the page needs xz, which is in the package xz-utils or xz"
 
 # A toolchain from conda-forge serves this build alone. `rustup` comes last because it can hang
 # behind a proxy.
@@ -52,3 +53,6 @@ else
   keep=-Clink-arg=--keep-section=target_features
   build --profile page -- --config "target.$target.rustflags=['$remap', '$keep']"
 fi
+
+# The page loads this. It is a quarter smaller than gzip's, even from a host that compresses nothing.
+xz --force --keep --check=crc32 --threads=1 wasm/pkg/toyc_bg.wasm

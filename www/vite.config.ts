@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { defineConfig, type UserConfig } from "vite";
 import { VitePWA } from "vite-plugin-pwa";
 import { viteSingleFile } from "vite-plugin-singlefile";
-import { compressed, fontSubsets, markdown, pageName } from "./build/plugins.ts";
+import { fontSubsets, markdown, pageName } from "./build/plugins.ts";
 
 export default defineConfig(({ mode }) => {
   const { plugins = [], build, resolve } = mode === "one-file" ? oneFile() : site();
@@ -42,7 +42,7 @@ function site(): UserConfig {
       icons: [{ src: icon, sizes: "any", type: "image/svg+xml" }],
     },
   });
-  return { plugins: [compressed("../wasm/pkg/toyc_bg.wasm"), pwa] };
+  return { plugins: [pwa] };
 }
 
 function oneFile(): UserConfig {

@@ -25,7 +25,7 @@ async function measure({ bindings, module, runs }) {
   const wasm = await import(URL.createObjectURL(new Blob([bindings], { type: "text/javascript" })));
   await wasm.default({ module_or_path: Uint8Array.from(atob(module), (it) => it.charCodeAt(0)) });
   const run = new wasm.Debugger();
-  const focus = { format: "auto", lane: null, selected: null, memory: "" };
+  const focus = { format: "auto", lane: null, selected: null, memory: "", folds: [] };
   let moment;
 
   /** In the slices that the page uses, and with the picture of where it ends. */

@@ -1,8 +1,7 @@
 // Small steps of the build.
 
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { xz } from "@napi-rs/lzma";
 import { Marked } from "marked";
 import subsetFont from "subset-font";
 import type { Plugin } from "vite";
@@ -49,14 +48,6 @@ export function fontSubsets(): Plugin {
       }
       return result;
     },
-  };
-}
-
-/** Writes FILE.xz, which is a quarter smaller than gzip's, even from a host that compresses nothing. */
-export function compressed(path: string): Plugin {
-  return {
-    name: "compressed",
-    buildStart: () => writeFileSync(`${path}.xz`, xz.compressSync(readFileSync(path))),
   };
 }
 

@@ -79,7 +79,7 @@ test("a column's flags change its code, and a bad one gives a message", async ({
   await expect(column).toContainText("twice:");
   await expect(column).not.toContainText(/call\s*twice/);
   await column.getByRole("button", { name: "Flags" }).click();
-  await column.getByRole("checkbox", { name: "inlining" }).click();
+  await column.getByRole("checkbox", { name: "inlining", exact: true }).click();
   await expect(column).toContainText(/call\s*twice/);
   const text = column.getByRole("textbox", { name: "Flags as text" });
   await expect(text).toHaveValue("-fno-inline");
@@ -134,12 +134,13 @@ test("an error is underlined in place, and the last good code stays", async ({
   await expect(listing).toHaveCSS("opacity", "1");
 });
 
-test("C without a main compiles, and says why it cannot run", async ({ playground }) => {
+test("C without a main compiles, and Run opens on a call of its function", async ({ playground }) => {
   await playground.write("int twice(int x) { return 2 * x; }");
   await playground.choose("Language", "C");
   await expect(playground.column(2)).toContainText("twice:");
   await playground.choose("View", "Run");
-  await expect(playground.state).toContainText("no main function");
+  await expect(playground.state).toHaveText("At the start");
+  await expect(playground.page.getByRole("listbox")).toContainText("twice:");
 });
 
 test("a long program draws only the rows in view", async ({ playground }) => {

@@ -42,7 +42,7 @@ test("a recursive call is entered, left and undone", async ({ playground, page }
   await playground.press("Over");
   await expect(playground.state).toHaveText("Paused on line 5");
   await expect(playground.register("rax")).toContainText("55");
-  await expect(page.locator(".row", { hasText: "cmpq" }).locator(".times")).toHaveText("177");
+  await expect(page.locator(".row", { hasText: "addq" }).locator(".times")).toHaveText("88");
 
   await page.getByRole("slider", { name: "Timeline" }).fill("2");
   await expect(playground.executed).toHaveText("2 instructions run");
