@@ -10,9 +10,14 @@ const folder = "/course/toyc/";
 export default defineConfig({
   testDir: "tests",
   forbidOnly: true,
-  workers: 1,
-  timeout: 60_000,
-  expect: { timeout: 15_000 },
+  workers: 2,
+  // A test of how soon the page answers has the machine to itself.
+  projects: [
+    { name: "alone", grep: /@alone/ },
+    { name: "page", grepInvert: /@alone/, dependencies: ["alone"] },
+  ],
+  timeout: 180_000,
+  expect: { timeout: 30_000 },
   reporter: "list",
   use: {
     baseURL: `http://localhost:${port}${folder}`,

@@ -134,7 +134,9 @@ test("an error is underlined in place, and the last good code stays", async ({
   await expect(listing).toHaveCSS("opacity", "1");
 });
 
-test("C without a main compiles, and Run opens on a call of its function", async ({ playground }) => {
+test("C without a main compiles, and Run opens on a call of its function", async ({
+  playground,
+}) => {
   await playground.write("int twice(int x) { return 2 * x; }");
   await playground.choose("Language", "C");
   await expect(playground.column(2)).toContainText("twice:");

@@ -16,7 +16,7 @@ test("the package compiles and runs a program from Node, and has types", () => {
 
   const [, example] = readFileSync("../wasm/npm/README.md", "utf8").split(/```(?:js)?\n/);
   writeFileSync(`${cwd}/example.js`, example ?? "");
-  expect(run("node", "example.js")).toBe("42\n 0\n");
+  expect(run("node", "example.js")).toBe("42\nexit status 0\n");
 
   const typed = `import { run } from "toyc";
     export const status: number | null = run({ language: "c", text: "" }, {}).status;

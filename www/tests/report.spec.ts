@@ -61,7 +61,7 @@ test("a report is read, run on a call and downloaded", async ({ newcomer, page }
 test("it takes input, and stops a program that never ends", async ({ newcomer, page }) => {
   const program = "int getchar(void);\nint main(void) { while (getchar() != 'q'); return 7; }";
   const report = await openReport(newcomer, program);
-  await expect(report).toContainText("was stopped", { timeout: 20_000 });
+  await expect(report).toContainText("was stopped");
   await page.getByRole("textbox", { name: "Input", exact: true }).fill("abq");
   await expect(report).toContainText("exits with status 7");
 });

@@ -63,7 +63,7 @@ test("a read waits for the user, and for the end of input", async ({ playground,
   await expect(playground.state).toHaveText("Exited with status 3");
 });
 
-test("an endless loop that prints stops at once, and its output is bounded", async ({
+test("an endless loop that prints stops at once, and its output is bounded @alone", async ({
   playground,
   page,
 }) => {

@@ -87,7 +87,10 @@ function runWithoutInput(source: Source) {
   const { hasMain } = run.open(source, { ...request, startTime: Date.now() });
   run.begin({ kind: "goTo", step: MOST_INSTRUCTIONS });
   while (run.advance(MOST_INSTRUCTIONS));
-  const moment = run.moment({ format: "auto", lane: null, selected: null, memory: "", folds: [] }, false);
+  const moment = run.moment(
+    { format: "auto", lane: null, selected: null, memory: "", folds: [] },
+    false,
+  );
   run.free();
   if (!hasMain || !moment || !("status" in moment.state)) return undefined;
   const { state, console } = moment;
