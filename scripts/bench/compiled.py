@@ -32,7 +32,7 @@ def compare(language: str, programs: list[Path]) -> None:
             sizes[program.stem] = [count_in_code(output) for output in outputs]
             for command in commands:
                 run([*command, "-lm"])
-            times = best_times([[output] for output in outputs], 3, expected_output(program))
+            times = best_times([[output] for output in outputs], 2, expected_output(program))
             run_times[program.stem] = [1000 * it for it in times]
             executed[program.stem] = [count_executed(output) for output in outputs]
     tables = {"Compile time": (compile_times, ".1f"), "Run time": (run_times, ".0f"), "Instructions in the code": (sizes, "d")}

@@ -49,9 +49,11 @@ macro_rules! lanes {
 
 lanes!(i8 u8 i16 u16 i32 u32 i64 u64);
 
+/// This and `build` shift 64 bits at a time, since WebAssembly makes a call to shift 128.
 #[inline(always)]
 fn lane<Type: Lane>(vector: u128, index: usize) -> i128 {
-    Type::wrap((vector >> (index * Type::BITS)) as i128).into()
+    let word = if index < Type::COUNT / 2 { vector as u64 } else { (vector >> 64) as u64 };
+    Type::wrap((word >> (index * Type::BITS % 64)).into()).into()
 }
 
 #[inline(always)]
@@ -62,9 +64,13 @@ fn wide_lane<Type: Lane>(vector: Wide, index: usize) -> i128 {
 /// The vector whose lanes are the low bits of what `value_at` gives for their indices.
 #[inline(always)]
 fn build<Type: Lane>(value_at: impl Fn(usize) -> i128) -> u128 {
-    let mask = u128::MAX >> (128 - Type::BITS);
-    (0..Type::COUNT)
-        .fold(0, |vector, index| vector | (value_at(index) as u128 & mask) << (index * Type::BITS))
+    let mask = u64::MAX >> (64 - Type::BITS);
+    let (mut low, mut high) = (0, 0);
+    for index in 0..Type::COUNT / 2 {
+        low |= (value_at(index) as u64 & mask) << (index * Type::BITS);
+        high |= (value_at(Type::COUNT / 2 + index) as u64 & mask) << (index * Type::BITS);
+    }
+    u128::from(high) << 64 | u128::from(low)
 }
 
 #[inline(always)]
