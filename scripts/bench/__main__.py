@@ -33,4 +33,4 @@ for name in sys.argv[1:] or BENCHMARKS:
     tables = "\n".join(measure.kept_tables)
     between_marks = re.compile(f"(?<=<!-- make bench ONLY={name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
     if tables:
-        MANUAL.write_text(between_marks.sub(lambda _: f"\n{tables}\n", MANUAL.read_text()))
+        MANUAL.write_text(between_marks.sub(lambda _: f"\n{tables}\n", MANUAL.read_text(), count=1))
