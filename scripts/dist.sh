@@ -16,7 +16,8 @@ cp -R wasm/npm "$work/npm"
 cp wasm/pkg/{toyc.js,toyc_bg.wasm} LICENSE "$work/npm"
 # Node's way of resolving imports wants their extensions.
 imports='s#from "(\.\./\.\./www/src/core/types|\.)/([A-Za-z]+)"#from "FOLDER/\2.js"#'
-sed -E "${imports/FOLDER/./types}" wasm/pkg/toyc.d.ts >"$work/npm/toyc.d.ts"
+echo '/// <reference lib="esnext.disposable" />' >"$work/npm/toyc.d.ts"
+sed -E "${imports/FOLDER/./types}" wasm/pkg/toyc.d.ts >>"$work/npm/toyc.d.ts"
 mkdir "$work/npm/types"
 for type in www/src/core/types/*.ts; do
   sed -E "${imports/FOLDER/.}" "$type" >"$work/npm/types/$(basename "$type" .ts).d.ts"
