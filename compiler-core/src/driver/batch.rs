@@ -45,14 +45,10 @@ impl Document {
         let stdin = job.stdin.as_deref().unwrap_or_default().as_bytes();
         let run = Transcript::record(&mut machine, stdin, || slices.next().is_some());
         stderr += &String::from_utf8_lossy(&run.stderr);
-        let status = match run.status {
-            Status::Exited(status) => Some(status),
-            Status::Faulted(fault) => {
-                stderr += &program.describe_fault(&fault);
-                Some(fault.exit_status())
-            }
-            Status::Running | Status::WaitingForInput => None,
-        };
+        if let Status::Faulted(fault) = &run.status {
+            stderr += &program.describe_fault(fault);
+        }
+        let status = run.status.exit_status();
         Ok(JobResult { stdout: String::from_utf8_lossy(&run.stdout).into(), stderr, status })
     }
 }

@@ -1,7 +1,6 @@
 //! Finds the pass that miscompiles a program, by running the IR on the stack machine after each.
 
-use super::engine::{StackProgram, Transcript};
-use super::{Compiler, Options, Source};
+use super::{Compiler, Options, Source, StackProgram, Transcript};
 use crate::bytecode::{self, Machine};
 use crate::ir::Module;
 use crate::opt::{self, PassId};

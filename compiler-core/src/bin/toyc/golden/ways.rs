@@ -6,10 +6,10 @@ use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use toyc::driver::{
-    self, Compilation, Engine, Language, Options, Program, StackProgram, Stage, Transcript,
+    self, Compilation, Language, Options, Program, StackProgram, Stage, Transcript,
 };
 use toyc::opt::PassId;
-use toyc::runtime::{Fault, Launch, Status};
+use toyc::runtime::{Engine, Fault, Launch, Status};
 use toyc::source::SourceMap;
 use toyc::x86::AssemblyPrinter;
 use toyc::{bytecode, emulator};
