@@ -8,7 +8,8 @@ use iced_x86::{Decoder, DecoderOptions};
 
 use super::decode::translate;
 use super::instruction::Instruction;
-use super::specialize::{Operation, specialize};
+use super::operation::Operation;
+use super::specialize::specialize;
 use crate::runtime::Stops;
 use crate::runtime::layout::IMAGE_START;
 

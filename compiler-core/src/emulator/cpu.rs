@@ -25,6 +25,10 @@ pub const REGISTER_NAMES: [&str; 16] = [
     "r14", "r15",
 ];
 
+/// Indices into [`Registers::general`].
+pub const RSP: usize = Register::RSP.0 as usize;
+pub const RBP: usize = Register::RBP.0 as usize;
+
 /// A call that has not returned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Frame {

@@ -14,8 +14,8 @@ use super::instruction::{Action, Address, Instruction, Register, VectorAction, V
 use super::integer::Binary::{self, *};
 use super::integer::Width::{self, Byte, Dword, Qword, Word};
 use super::integer::{self, Signedness, Unary};
+use super::operation::{Form, Operation, Source};
 use super::packed::{Halfwise, Wide, from_bytes, to_bytes};
-use super::specialize::{Form, Operation, Source};
 use crate::runtime::Memory;
 
 /// Executes up to `budget` instructions from `rip`, and returns how many. It stops short before
@@ -299,6 +299,18 @@ impl Core<'_> {
                         immediate,
                         combine,
                     );
+                }
+                Op::PackedLegacy(to, from, immediate, combine) => {
+                    let result = combine(self.cpu.vector(to), self.cpu.vector(from), immediate);
+                    self.cpu.set_vector(to, result);
+                }
+                Op::LoadUnaligned(to, ref from) => {
+                    let bytes = self.memory.load(self.cpu.address(from)).ok()?;
+                    self.cpu.set_vector(to, u128::from_le_bytes(bytes));
+                }
+                Op::StoreUnaligned(ref to, from) => {
+                    let bytes = self.cpu.vector(from).to_le_bytes();
+                    self.memory.store(self.cpu.address(to), bytes).ok()?
                 }
                 Op::MoveDouble(to, from) => self.cpu[to] = self.cpu[from],
                 Op::MoveToVector(to, from, width) => {

@@ -6,6 +6,7 @@
 use super::cpu::Cpu;
 use super::flags::Flags;
 use super::instruction::{Register, VectorRegister};
+use crate::abi::RED_ZONE_BYTES;
 use crate::runtime::library::{Arguments, Function, Interrupt, RUBBISH, Reply};
 use crate::runtime::{FaultKind, Process};
 
@@ -23,7 +24,6 @@ const CALLEE_SAVED: [Register; 7] = [
     Register::R15,
     Register::RSP,
 ];
-const RED_ZONE_SIZE: u64 = 128;
 
 /// Runs `function`, which the guest has just called, and returns to the caller.
 pub fn call(
@@ -44,7 +44,7 @@ pub fn call(
     let reply = function.call(process, arguments, executed)?;
 
     let memory = &mut process.memory;
-    let red_zone = memory.bytes_mut(stack_pointer.wrapping_sub(RED_ZONE_SIZE), RED_ZONE_SIZE)?;
+    let red_zone = memory.bytes_mut(stack_pointer.wrapping_sub(RED_ZONE_BYTES), RED_ZONE_BYTES)?;
     red_zone.as_chunks_mut().0.fill(RUBBISH.to_le_bytes());
     cpu.rip = match reply {
         Reply::Jump(function) => {

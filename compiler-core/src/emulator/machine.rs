@@ -281,16 +281,8 @@ impl Machine {
         &self.process.memory
     }
 
-    pub fn memory_mut(&mut self) -> &mut Memory {
-        &mut self.process.memory
-    }
-
     pub fn console(&self) -> &Console {
         &self.process.console
-    }
-
-    pub fn input(&self) -> &Input {
-        &self.process.input
     }
 
     pub fn input_mut(&mut self) -> &mut Input {

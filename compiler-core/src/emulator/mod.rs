@@ -5,7 +5,7 @@
 //! | `machine` | Runs a program: the way in |
 //! | `decode`, `decode_vector`, `instruction` | Bytes to instructions; the list of what is supported |
 //! | `execute`, `execute_vector` | What every instruction does |
-//! | `code`, `specialize`, `fast` | The common instructions as small operations, and their loop |
+//! | `code`, `operation`, `specialize`, `fast` | The common instructions as small operations, and their loop |
 //! | `cpu`, `flags`, `integer`, `float`, `packed` | State and arithmetic that both ways of executing share |
 //! | `library_call` | System V calls into the guest library |
 //! | `counts` | What was executed how often |
@@ -26,12 +26,11 @@ mod instruction;
 mod integer;
 mod library_call;
 mod machine;
+mod operation;
 mod packed;
 mod specialize;
 
-pub use cpu::{Frame, REGISTER_NAMES, Registers};
+pub use cpu::{Frame, RBP, REGISTER_NAMES, RSP, Registers};
 pub use flags::StatusFlags;
 pub use library_call::library_keeps;
 pub use machine::{Diversion, Machine};
-
-pub use crate::runtime::Counts;

@@ -26,22 +26,23 @@ pub fn to_bytes(value: Wide) -> [u8; 32] {
 pub type Halfwise = fn(u128, u128, u8) -> u128;
 pub type Crosswise = fn(Wide, Wide, u8) -> Wide;
 
-pub trait Lane: Copy + Ord + Into<i128> {
+/// A lane's value is an `i64`, which for a `u64` is its bits.
+pub trait Lane {
     const BITS: usize;
     const COUNT: usize = 128 / Self::BITS;
-    const RANGE: (Self, Self);
-    /// Keeps the low bits.
-    fn wrap(value: i128) -> Self;
+    const RANGE: (i64, i64);
+    /// The lane that is the low bits of `word`.
+    fn wrap(word: u64) -> i64;
 }
 
 macro_rules! lanes {
     ($($type:ty)*) => {$(
         impl Lane for $type {
             const BITS: usize = Self::BITS as usize;
-            const RANGE: (Self, Self) = (Self::MIN, Self::MAX);
+            const RANGE: (i64, i64) = (Self::MIN as i64, Self::MAX as i64);
             #[inline(always)]
-            fn wrap(value: i128) -> Self {
-                value as Self
+            fn wrap(word: u64) -> i64 {
+                word as Self as i64
             }
         }
     )*};
@@ -51,35 +52,41 @@ lanes!(i8 u8 i16 u16 i32 u32 i64 u64);
 
 /// This and `build` shift 64 bits at a time, since WebAssembly makes a call to shift 128.
 #[inline(always)]
-fn lane<Type: Lane>(vector: u128, index: usize) -> i128 {
+fn lane<Type: Lane>(vector: u128, index: usize) -> i64 {
     let word = if index < Type::COUNT / 2 { vector as u64 } else { (vector >> 64) as u64 };
-    Type::wrap((word >> (index * Type::BITS % 64)).into()).into()
+    Type::wrap(word >> (index * Type::BITS % 64))
 }
 
 #[inline(always)]
-fn wide_lane<Type: Lane>(vector: Wide, index: usize) -> i128 {
+fn wide_lane<Type: Lane>(vector: Wide, index: usize) -> i64 {
     lane::<Type>(vector[index / Type::COUNT], index % Type::COUNT)
 }
 
 /// The vector whose lanes are the low bits of what `value_at` gives for their indices.
 #[inline(always)]
-fn build<Type: Lane>(value_at: impl Fn(usize) -> i128) -> u128 {
+fn build<Type: Lane>(value_at: impl Fn(usize) -> i64) -> u128 {
     let mask = u64::MAX >> (64 - Type::BITS);
     let (mut low, mut high) = (0, 0);
-    for index in 0..Type::COUNT / 2 {
-        low |= (value_at(index) as u64 & mask) << (index * Type::BITS);
-        high |= (value_at(Type::COUNT / 2 + index) as u64 & mask) << (index * Type::BITS);
+    // The page is optimized for size, which unrolls no loop, and four lanes are the commonest.
+    if Type::COUNT == 4 {
+        low = value_at(0) as u64 & mask | (value_at(1) as u64) << 32;
+        high = value_at(2) as u64 & mask | (value_at(3) as u64) << 32;
+    } else {
+        for index in 0..Type::COUNT / 2 {
+            low |= (value_at(index) as u64 & mask) << (index * Type::BITS);
+            high |= (value_at(Type::COUNT / 2 + index) as u64 & mask) << (index * Type::BITS);
+        }
     }
     u128::from(high) << 64 | u128::from(low)
 }
 
 #[inline(always)]
-fn build_wide<Type: Lane>(value_at: impl Fn(usize) -> i128) -> Wide {
+fn build_wide<Type: Lane>(value_at: impl Fn(usize) -> i64) -> Wide {
     [0, Type::COUNT].map(|first| build::<Type>(|index| value_at(first + index)))
 }
 
 #[inline(always)]
-fn zip<Type: Lane>(left: u128, right: u128, combine: impl Fn(i128, i128) -> i128) -> u128 {
+fn zip<Type: Lane>(left: u128, right: u128, combine: impl Fn(i64, i64) -> i64) -> u128 {
     build::<Type>(|index| combine(lane::<Type>(left, index), lane::<Type>(right, index)))
 }
 
@@ -92,21 +99,21 @@ macro_rules! lanewise {
 }
 
 lanewise! {
-    add => i128::wrapping_add,
-    subtract => i128::wrapping_sub,
-    multiply => i128::wrapping_mul,
+    add => i64::wrapping_add,
+    subtract => i64::wrapping_sub,
+    multiply => i64::wrapping_mul,
     multiply_high => |left, right| (left * right) >> Type::BITS,
     add_saturating => |left, right| saturate::<Type>(left + right),
     subtract_saturating => |left, right| saturate::<Type>(left - right),
     average => |left, right| (left + right + 1) / 2,
-    minimum => i128::min,
-    maximum => i128::max,
-    equal => |left, right| -i128::from(left == right),
-    greater => |left, right| -i128::from(left > right),
+    minimum => i64::min,
+    maximum => i64::max,
+    equal => |left, right| -i64::from(left == right),
+    greater => |left, right| -i64::from(left > right),
 }
 
-fn saturate<Type: Lane>(value: i128) -> i128 {
-    value.clamp(Type::RANGE.0.into(), Type::RANGE.1.into())
+fn saturate<Type: Lane>(value: i64) -> i64 {
+    value.clamp(Type::RANGE.0, Type::RANGE.1)
 }
 
 /// `psadbw`
@@ -117,7 +124,7 @@ pub fn sum_of_differences(left: u128, right: u128, _: u8) -> u128 {
 
 /// `pmuludq`
 pub fn multiply_even(left: u128, right: u128, _: u8) -> u128 {
-    build::<u64>(|index| lane::<u32>(left, 2 * index) * lane::<u32>(right, 2 * index))
+    build::<u64>(|index| lane::<u32>(left, 2 * index).wrapping_mul(lane::<u32>(right, 2 * index)))
 }
 
 /// `pmaddwd`
@@ -128,10 +135,10 @@ pub fn multiply_and_add_pairs(left: u128, right: u128, _: u8) -> u128 {
 
 /// The lanes' signedness decides what a shift to the right brings in.
 pub fn shift<Type: Lane, const LEFTWARDS: bool>(_: u128, value: u128, count: u8) -> u128 {
-    let count = count.min(64);
-    build::<Type>(|index| {
-        let value = lane::<Type>(value, index);
-        if LEFTWARDS { value << count } else { value >> count }
+    build::<Type>(|index| match (lane::<Type>(value, index), count.into()) {
+        (value, count) if LEFTWARDS => value.unbounded_shl(count),
+        (value, count) if Type::RANGE.0 < 0 => value.unbounded_shr(count),
+        (bits, count) => (bits as u64).unbounded_shr(count) as i64,
     })
 }
 
@@ -166,7 +173,10 @@ fn choice(order: u8, index: usize) -> usize {
 
 /// `shufps`
 pub fn shuffle_two(left: u128, right: u128, order: u8) -> u128 {
-    build::<u32>(|index| lane::<u32>([left, right][index / 2], choice(order, index)))
+    build::<u32>(
+        #[inline(always)]
+        |index| lane::<u32>([left, right][index / 2], choice(order, index)),
+    )
 }
 
 /// `pshufd`
@@ -216,7 +226,7 @@ pub fn extract_word(_: u128, vector: u128, index: u8) -> u128 {
 
 pub fn insert_word(vector: u128, value: u128, place: u8) -> u128 {
     build::<u16>(|index| {
-        if index == usize::from(place % 8) { value as i128 } else { lane::<u16>(vector, index) }
+        if index == usize::from(place % 8) { value as i64 } else { lane::<u16>(vector, index) }
     })
 }
 
@@ -240,7 +250,7 @@ macro_rules! float_lanewise {
     ($($name:ident => $operation:ident,)*) => {$(
         pub fn $name<Type: Lane>(left: u128, right: u128, _: u8) -> u128 {
             zip::<Type>(left, right, |left, right| {
-                precision::<Type>().calculate(Arithmetic::$operation, left as u64, right as u64).into()
+                precision::<Type>().calculate(Arithmetic::$operation, left as u64, right as u64) as i64
             })
         }
     )*};
@@ -258,20 +268,20 @@ float_lanewise! {
 
 pub fn float_compare<Type: Lane>(left: u128, right: u128, predicate: u8) -> u128 {
     zip::<Type>(left, right, |left, right| {
-        precision::<Type>().compare_to_mask(predicate, left as u64, right as u64).into()
+        precision::<Type>().compare_to_mask(predicate, left as u64, right as u64) as i64
     })
 }
 
 /// Converts as many lanes as there is room for in both vectors, and clears the others.
 #[inline(always)]
-fn convert<From: Lane, To: Lane>(value: Wide, convert: impl Fn(i128) -> u64) -> Wide {
+fn convert<From: Lane, To: Lane>(value: Wide, convert: impl Fn(i64) -> u64) -> Wide {
     build_wide::<To>(|index| {
-        if index < 2 * From::COUNT { convert(wide_lane::<From>(value, index)).into() } else { 0 }
+        if index < 2 * From::COUNT { convert(wide_lane::<From>(value, index)) as i64 } else { 0 }
     })
 }
 
 pub fn integers_to_floats<To: Lane>(_: Wide, value: Wide, _: u8) -> Wide {
-    convert::<i32, To>(value, |integer| precision::<To>().round_integer(integer as i64))
+    convert::<i32, To>(value, |integer| precision::<To>().round_integer(integer))
 }
 
 pub fn floats_to_integers<From: Lane, const TRUNCATES: bool>(_: Wide, value: Wide, _: u8) -> Wide {
