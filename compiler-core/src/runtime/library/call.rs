@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::RUBBISH;
 use super::files::Handle;
+use crate::abi::aggregate::va_list;
 use crate::runtime::input::NeedsInput;
 use crate::runtime::{BadAccess, FaultKind, Memory, Process};
 
@@ -219,15 +220,19 @@ impl Parameter for VaList {
     /// Reads what is left of the register save area: six integers, then eight vectors.
     fn fetch(arguments: &mut Arguments, memory: &Memory) -> Result<Self> {
         let list = arguments.integer(memory)?;
-        let offsets = memory.load_u64(list)?;
-        let (overflow, area) = (memory.load_u64(list + 8)?, memory.load_u64(list + 16)?);
-        let saved = |offsets: Range<u64>, step| {
-            let values =
-                offsets.step_by(step).map(|offset| memory.load_u64(area.wrapping_add(offset)));
+        let field = |offset| list.wrapping_add_signed(offset);
+        let next = |offset| memory.load(field(offset)).map(u32::from_le_bytes);
+        let (general, vector) = (next(va_list::GENERAL_OFFSET)?, next(va_list::VECTOR_OFFSET)?);
+        let overflow = memory.load_u64(field(va_list::STACK_AREA))?;
+        let area = memory.load_u64(field(va_list::SAVE_AREA))?;
+        let saved = |offsets: Range<u32>, step| {
+            let values = offsets
+                .step_by(step)
+                .map(|offset| memory.load_u64(area.wrapping_add(offset.into())));
             values.collect::<std::result::Result<Vec<u64>, BadAccess>>()
         };
         let (integers, floats) =
-            (saved(offsets & 0xffff_ffff..48, 8)?, saved(offsets >> 32..176, 16)?);
+            (saved(general..va_list::GENERAL_END, 8)?, saved(vector..va_list::VECTOR_END, 16)?);
         Ok(VaList(Arguments::new(&integers, &floats, overflow)))
     }
 }

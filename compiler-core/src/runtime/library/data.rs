@@ -1,11 +1,12 @@
 //! Where the library keeps what it hands out pointers to.
 
+use crate::abi::CANARY_OFFSET;
 use crate::runtime::Memory;
 use crate::runtime::layout::{LIBRARY_DATA_SIZE, LIBRARY_DATA_START};
 
 /// What `fs` points at.
 pub const THREAD_BLOCK: u64 = LIBRARY_DATA_START;
-const CANARY: u64 = THREAD_BLOCK + 0x28;
+const CANARY: u64 = THREAD_BLOCK + CANARY_OFFSET;
 
 pub const ERRNO: u64 = THREAD_BLOCK + 64;
 pub const STRTOK_POSITION: u64 = ERRNO + 8;

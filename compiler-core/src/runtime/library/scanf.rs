@@ -8,10 +8,11 @@ use super::call::{Arguments, Interrupt, Result, Variadic};
 use super::conversion::{Format, Length};
 use super::ctype::is_space;
 use super::errno::Errno;
-use super::files::{Handle, Reader, STDIN};
+use super::files::{Handle, STDIN};
 use super::heap;
 use super::locale::{Encoding, widen};
 use super::numbers::{Parsed, parse_float, parse_integer};
+use super::reader::Reader;
 use super::stdio::EOF;
 use crate::runtime::Process;
 
