@@ -9,9 +9,6 @@ use smallvec::SmallVec;
 pub const GENERAL_ARGUMENT_REGISTERS: u32 = 6;
 pub const VECTOR_ARGUMENT_REGISTERS: u32 = 8;
 
-/// Of the stack pointer at a call.
-pub const STACK_ALIGNMENT: u32 = 16;
-
 /// The size of the largest aggregate that travels in registers.
 const MAX_BYTES: usize = 16;
 

@@ -36,17 +36,3 @@ pub(super) fn followed(history: &History) -> &Candidate {
     let found = history.candidates.iter().find(|it| it.symbol == history.function);
     found.expect("the function was chosen from these")
 }
-
-/// "a", "a and b", "a, b and c".
-pub(super) fn listed(items: impl IntoIterator<Item = String>) -> String {
-    let mut items: Vec<String> = items.into_iter().collect();
-    match (items.pop(), items.join(", ")) {
-        (Some(last), others) if !others.is_empty() => format!("{others} and {last}"),
-        (last, _) => last.unwrap_or_default(),
-    }
-}
-
-/// "1 block", "2 blocks".
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

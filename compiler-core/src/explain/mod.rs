@@ -2,7 +2,9 @@
 
 pub mod allocation;
 pub mod autopsy;
+mod bytes;
 mod diff;
+mod flags;
 mod functions;
 mod instruction;
 mod line_report;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::bytes::hex_bytes;
 use crate::abi::object::SectionKind;
 use crate::ir::{self, ListingLine, Origin};
 use crate::source::{SourceMap, Span};
@@ -214,11 +215,6 @@ impl From<Region> for Part {
 /// Where a line of stack bytecode or LLVM IR comes from, if it is an instruction.
 pub fn instruction_span(line: &ListingLine) -> Option<Span> {
     line.origin.filter(|_| line.text.starts_with(' ')).map(|origin| origin.span)
-}
-
-pub(super) fn hex_bytes(bytes: &[u8]) -> String {
-    let digit = |value: u8| char::from(b"0123456789abcdef"[usize::from(value)]);
-    bytes.iter().flat_map(|byte| [' ', digit(byte >> 4), digit(byte & 15)]).skip(1).collect()
 }
 
 /// The line of the user's file that code comes from. None for code that no text stands for, such

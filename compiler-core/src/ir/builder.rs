@@ -121,7 +121,7 @@ impl Builder {
     }
 
     /// `variable = value`, leaving `value` as it is.
-    pub fn assign_copy(&mut self, variable: Value, value: Value, span: Span) {
+    fn assign_copy(&mut self, variable: Value, value: Value, span: Span) {
         self.emit(Op::Copy, Flags::default(), &[value], &[variable], span);
     }
 

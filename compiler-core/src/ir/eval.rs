@@ -12,7 +12,7 @@ pub enum DivisionFault {
 }
 
 /// The result of an expression on constants of type `from`. There is none for a division that
-/// faults, or for a new NaN, whose sign and payload would depend on where toyc runs.
+/// faults, or for a NaN, whose payload would depend on where toyc runs.
 pub fn fold(op: Op, ty: Type, from: Type, operands: &[i64]) -> Option<i64> {
     let bits = match (op, operands) {
         (Op::Unary(op), &[operand]) => unary(op, ty, operand),
@@ -39,17 +39,14 @@ pub fn unary(op: UnaryOp, ty: Type, operand: i64) -> i64 {
         UnaryOp::TrailingZeros => operand.trailing_zeros().min(ty.bits()).into(),
         UnaryOp::FNeg => operand ^ ty.least(),
         UnaryOp::FAbs => operand & !ty.least(),
-        UnaryOp::FSqrt => ty.float_bits(ty.float_value(operand).sqrt()),
+        UnaryOp::FSqrt => float(ty, operand, operand, |it, _| it.sqrt()),
     })
 }
 
 #[inline(always)]
 pub fn binary(op: BinaryOp, ty: Type, left: i64, right: i64) -> Result<i64, DivisionFault> {
     let count = right as u32 & (ty.bits() - 1);
-    // A double has over twice the digits of a float, so rounding twice does no harm.
-    let float = |compute: fn(f64, f64) -> f64| {
-        ty.float_bits(compute(ty.float_value(left), ty.float_value(right)))
-    };
+    let float = |compute| float(ty, left, right, compute);
     Ok(ty.wrap(match op {
         _ if op.is_division() && right == 0 => return Err(DivisionFault::ByZero),
         BinaryOp::Div | BinaryOp::Rem if left == ty.least() && right == -1 => {
@@ -79,6 +76,16 @@ pub fn binary(op: BinaryOp, ty: Type, left: i64, right: i64) -> Result<i64, Divi
         BinaryOp::FMul => float(|left, right| left * right),
         BinaryOp::FDiv => float(|left, right| left / right),
     }))
+}
+
+/// A double has over twice the digits of a float, so rounding twice does no harm.
+#[inline(always)]
+fn float(ty: Type, left: i64, right: i64, compute: fn(f64, f64) -> f64) -> i64 {
+    let (left, right) = (ty.float_value(left), ty.float_value(right));
+    let result = compute(left, right);
+    // A new NaN is negative on x86, and positive on some of the hosts that we run on.
+    let is_new_nan = result.is_nan() && !left.is_nan() && !right.is_nan();
+    ty.float_bits(result) | if is_new_nan { ty.least() } else { 0 }
 }
 
 #[inline(always)]
@@ -144,6 +151,13 @@ mod tests {
         assert_eq!(binary(BinaryOp::Rem, Type::I64, least, -1), Ok(0));
         assert_eq!(unary(UnaryOp::ByteSwap, Type::I32, 0x0102_0380), 0x8003_0201_u32 as i32 as i64);
         assert_eq!(unary(UnaryOp::LeadingZeros, Type::I32, 1), 31);
+    }
+
+    #[test]
+    fn a_new_nan_has_the_bits_that_x86_gives_it() {
+        let minus_one = Type::F32.float_bits(-1.0);
+        assert_eq!(binary(BinaryOp::FDiv, Type::F64, 0, 0), Ok(0xfff8 << 48));
+        assert_eq!(unary(UnaryOp::FSqrt, Type::F32, minus_one), i64::from(0xffc0_i32 << 16));
     }
 
     #[test]

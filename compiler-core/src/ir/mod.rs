@@ -15,6 +15,7 @@ mod listing;
 mod module;
 mod names;
 mod op;
+mod origin;
 mod parse;
 mod print;
 pub mod source_type;
@@ -28,14 +29,15 @@ pub use declarations::{Declaration, DeclarationData, Declarations, FunctionDecla
 pub use dot::to_dot;
 pub use edges::place_after;
 pub use function::{
-    Attributes, Block, BlockData, Function, InlinedCall, InlinedCallData, Inlining, Inst, InstData,
-    Origin, Share, SignatureId, SwitchId, SwitchTable,
+    Attributes, Block, BlockData, Function, Inlining, Inst, InstData, SignatureId, SwitchId,
+    SwitchTable,
 };
 pub use listing::{Listing, ListingLine};
 pub use module::{Data, Linkage, Module, Piece, Symbol, SymbolData, SymbolKind, Symbols};
 pub use op::{BinaryOp, Condition, Conversion, Effect, Flags, LaneOp, Op, UnaryOp};
+pub use origin::{InlinedCall, InlinedCallData, Origin, Share};
 pub use parse::parse;
-pub use print::{Printer, constant_text, displacement};
+pub use print::{Printer, constant_text, displacement, list};
 pub use types::{Lane, Parameter, Signature, Type};
 pub use value::{
     Base, Slot, SlotData, Value, ValueData, ValueKind, Variable, VariableData, VariableKind,

@@ -104,6 +104,10 @@ impl Op {
         matches!(self, Op::Jump | Op::Branch | Op::Switch(_) | Op::Return | Op::Unreachable)
     }
 
+    pub fn is_call(self) -> bool {
+        matches!(self, Op::Call(_))
+    }
+
     pub fn is_binding(self) -> bool {
         matches!(self, Op::Bind(..))
     }

@@ -313,6 +313,7 @@ pub fn displacement(offset: i64) -> String {
     if offset == 0 { String::new() } else { format!("{offset:+}") }
 }
 
-fn list(items: impl Iterator<Item = impl Display>) -> String {
+/// With commas between.
+pub fn list(items: impl Iterator<Item = impl Display>) -> String {
     items.map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }

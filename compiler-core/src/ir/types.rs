@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 /// Integers have no sign; operations do. Structs and arrays live in memory and have no type.
@@ -18,7 +19,9 @@ pub enum Type {
     Vector(Lane, u8),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(export))]
+#[serde(rename_all = "lowercase")]
 pub enum Lane {
     I8,
     I16,
@@ -26,6 +29,13 @@ pub enum Lane {
     I64,
     F32,
     F64,
+}
+
+impl Lane {
+    #[inline]
+    pub fn bytes(self) -> u32 {
+        [1, 2, 4, 8, 4, 8][self as usize]
+    }
 }
 
 const LANES: [(Lane, Type); 6] = [
@@ -94,7 +104,7 @@ impl Type {
             Type::I16 => 2,
             Type::I32 | Type::F32 => 4,
             Type::I64 | Type::Ptr | Type::F64 => 8,
-            Type::Vector(lane, lanes) => [1, 2, 4, 8, 4, 8][lane as usize] * u32::from(lanes),
+            Type::Vector(lane, lanes) => lane.bytes() * u32::from(lanes),
         }
     }
 

@@ -131,7 +131,7 @@ fn verify_promises(function: &Function, inst: Inst) -> Result<(), &'static str> 
     let is_plain = !flags.volatile && !flags.typed || function.kept_by(inst).is_some();
     require(is_access || is_plain, "this flag belongs on a memory access")?;
     require(op.is_expression() || !flags.unchecked, "`unchecked` belongs on arithmetic")?;
-    require(matches!(op, Op::Call(_)) || !flags.tail, "`tail` belongs on a call")?;
+    require(op.is_call() || !flags.tail, "`tail` belongs on a call")?;
     match op {
         Op::Call(signature) => verify_signature(&function.signatures[signature]),
         Op::CopyMemory | Op::ZeroMemory => {

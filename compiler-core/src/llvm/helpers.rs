@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::ir::{Listing, Type};
+use crate::ir::{Listing, Type, list};
 
 #[derive(Default)]
 pub struct Helpers {
@@ -15,10 +15,9 @@ pub struct Helpers {
 impl Helpers {
     /// The text of a call to an intrinsic. Each argument is a type and a value.
     pub fn intrinsic(&mut self, result: &str, name: &str, arguments: &[(&str, &str)]) -> String {
-        let types = super::syntax::list(arguments.iter().map(|argument| argument.0));
+        let types = list(arguments.iter().map(|argument| argument.0));
         self.declarations.insert(format!("declare {result} @llvm.{name}({types})"));
-        let arguments =
-            super::syntax::list(arguments.iter().map(|(ty, value)| format!("{ty} {value}")));
+        let arguments = list(arguments.iter().map(|(ty, value)| format!("{ty} {value}")));
         format!("call {result} @llvm.{name}({arguments})")
     }
 

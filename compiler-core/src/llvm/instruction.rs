@@ -2,10 +2,10 @@
 //! width, a bad division, a float out of range), more instructions stand in the gap.
 
 use super::function::Writer;
-use super::syntax::{self, flag_type, intrinsic_name, list, type_name};
+use super::syntax::{self, flag_type, intrinsic_name, type_name};
 use crate::ir::{
     BinaryOp, Condition, Conversion, Effect, Inst, LaneOp, Op, Signature, SwitchTable, Type,
-    UnaryOp, Value,
+    UnaryOp, Value, list,
 };
 
 impl Writer<'_> {

@@ -10,12 +10,12 @@ mod syntax;
 
 use cranelift_entity::SecondaryMap;
 
+use crate::analysis::symbols_named_in;
 use crate::ir::{
-    Base, Data, Linkage, Listing, Module, Op, Piece, Signature, Symbol, SymbolKind, Symbols,
-    ValueKind,
+    Data, Linkage, Listing, Module, Op, Piece, Signature, Symbol, SymbolKind, Symbols, list,
 };
 use helpers::Helpers;
-use syntax::{global, global_address, linkage, list, parameter_type, result_type};
+use syntax::{global, global_address, linkage, parameter_type, result_type};
 
 pub fn listing(module: &Module) -> Listing {
     let mut listing = Listing::default();
@@ -72,14 +72,8 @@ fn declare_imports(module: &Module, listing: &mut Listing) {
         }
     }
     for function in &module.functions {
+        symbols_named_in(function).for_each(|symbol| is_used[symbol] = true);
         for inst in function.all_code() {
-            for operand in function.operands(inst) {
-                if let ValueKind::Address { base: Base::Symbol(symbol), .. } =
-                    function.kind(operand)
-                {
-                    is_used[symbol] = true;
-                }
-            }
             if let Op::Call(signature) = function[inst].op
                 && let Some(symbol) = function.as_symbol(function.operand(inst, 0))
             {

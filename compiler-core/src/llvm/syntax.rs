@@ -1,8 +1,6 @@
 //! LLVM's way of writing types, names and constants.
 
-use std::fmt::Display;
-
-use crate::ir::{Linkage, Parameter, Signature, SymbolData, Type};
+use crate::ir::{Linkage, Parameter, Signature, SymbolData, Type, list};
 
 pub fn type_name(ty: Type) -> String {
     let lane = match ty.lane() {
@@ -121,8 +119,4 @@ pub fn escape(bytes: &[u8]) -> String {
         _ => format!("\\{byte:02X}"),
     };
     bytes.iter().map(escape).collect()
-}
-
-pub fn list(items: impl Iterator<Item = impl Display>) -> String {
-    items.map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }

@@ -6,6 +6,8 @@ use toyc::emulator::Machine;
 use toyc::opt::Level;
 use toyc::runtime::{Engine, Launch};
 
+use crate::support::source;
+
 const FUNCTIONS: &str = r#"
     #include <stdarg.h>
     #include <string.h>
@@ -23,10 +25,6 @@ const FUNCTIONS: &str = r#"
     struct pair { int a, b; };
     int left(struct pair p) { return p.a; }
 "#;
-
-fn source(language: Language, text: &str) -> Source<'_> {
-    Source { name: "test", text, language }
-}
 
 fn parse(source: Source, text: &str) -> Result<Call, String> {
     Call::new(text, &driver::prototypes(source, &Options::default()))

@@ -6,11 +6,7 @@ use toyc::driver::{Column, Document, Language, Link, Session, Target};
 use toyc::explain::{Change, Listing, Row, Switches};
 use toyc::opt::Level;
 
-use crate::support::{fixtures, programs_in, succeed, toyc};
-
-fn c(text: &str) -> Document {
-    Document { language: Language::C, text: text.to_owned() }
-}
+use crate::support::{c, fixtures, programs_in, succeed, toyc};
 
 fn code<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Vec<String> {
     let text = |row: &Row| format!("{} {}", row.text, row.operands.as_deref().unwrap_or(""));

@@ -12,6 +12,7 @@ mod emulator;
 mod golden;
 mod headers;
 mod instructions;
+mod layers;
 mod optimizer_examples;
 mod pass_orders;
 mod passes_page;

@@ -1,11 +1,9 @@
 //! What the page is told about a program.
 
-use toyc::driver::{Column, Document, Language, Session, Target};
+use toyc::driver::{Column, Session, Target};
 use toyc::opt::Level;
 
-fn toy(text: &str) -> Document {
-    Document { language: Language::Toy, text: text.to_owned() }
-}
+use crate::support::toy;
 
 fn columns(levels: &[Level]) -> Vec<Column> {
     levels.iter().map(|&level| Column { level, ..Column::default() }).collect()

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use toyc::driver::{self, Column, Document, Language, Source, Stages};
+use toyc::explain::RowKind;
 use toyc::explain::allocation::{
     AllocationQuestion, EdgeKind, Phase, RangeRowKind, Recorded, Replay, Standing,
 };
@@ -95,7 +96,8 @@ fn for_each_example_function(flags: &[&str], mut check: impl FnMut(&mut Asker)) 
 
 /// The instructions, but for those that were changed in this way.
 fn without(rows: &[CodeRow], change: Change) -> Vec<String> {
-    let kept = rows.iter().filter(|row| row.change != Some(change) && row.is_instruction());
+    let kept =
+        rows.iter().filter(|row| row.change != Some(change) && row.kind == RowKind::Instruction);
     kept.map(|row| row.text.clone()).collect()
 }
 

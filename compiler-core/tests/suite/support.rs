@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use toyc::driver::Language;
+use toyc::driver::{Compilation, Document, Language, Source};
 
 pub fn toyc() -> Command {
     Command::new(env!("CARGO_BIN_EXE_toyc"))
@@ -36,6 +36,29 @@ pub fn succeed(command: &mut Command) -> String {
     let (stdout, stderr) = (String::from_utf8_lossy(&stdout), String::from_utf8_lossy(&stderr));
     assert!(status.success(), "{command:?} failed:\n{stdout}{stderr}");
     stdout.into_owned()
+}
+
+pub fn source(language: Language, text: &str) -> Source<'_> {
+    Source { name: "test", text, language }
+}
+
+pub fn toy(text: &str) -> Document {
+    Document { language: Language::Toy, text: text.to_owned() }
+}
+
+pub fn c(text: &str) -> Document {
+    Document { language: Language::C, text: text.to_owned() }
+}
+
+pub fn messages<T>(compilation: &Compilation<T>) -> String {
+    compilation.diagnostics.render(&compilation.sources, false)
+}
+
+/// Of a compilation that must succeed.
+#[track_caller]
+pub fn product<T>(compilation: Compilation<T>) -> T {
+    let messages = messages(&compilation);
+    compilation.product.expect(&messages)
 }
 
 /// The seeds of a random test. `TOYC_SEEDS=1000..2000` runs others, and more.

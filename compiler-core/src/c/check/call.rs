@@ -4,7 +4,7 @@ use cranelift_entity::EntityList;
 
 use super::Checker;
 use super::conversion::Purpose;
-use crate::abi::aggregate::STACK_ALIGNMENT;
+use crate::abi::arguments::STACK_ALIGN;
 use crate::c::count;
 use crate::c::name::Name;
 use crate::c::token::Extent;
@@ -94,9 +94,9 @@ impl Checker<'_> {
                 self.reject(self.extent(value), "this argument has no value: its type is `void`")
             }
             // `va_arg` would look for it at an address that the stack does not provide.
-            ty if self.types().alignment(ty) > STACK_ALIGNMENT => {
+            ty if self.types().alignment(ty) > STACK_ALIGN => {
                 let message = format!(
-                    "passing a type aligned to more than {STACK_ALIGNMENT} bytes to `...` \
+                    "passing a type aligned to more than {STACK_ALIGN} bytes to `...` \
                      is not supported"
                 );
                 self.reject(self.extent(value), message)

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::function::Lowerer;
 use super::place::{Memory, Place};
-use crate::abi::aggregate::STACK_ALIGNMENT;
+use crate::abi::arguments::STACK_ALIGN;
 use crate::c::tree::{Element, Expression, Initializer, Local};
 use crate::ir::{self, BinaryOp, Flags, Op, Value, VariableKind};
 use crate::source::Span;
@@ -31,12 +31,12 @@ impl Lowerer<'_, '_> {
         let mark = self.builder.compute(Op::SaveStack, Flags::default(), ir::Type::Ptr, &[], span);
         self.stack_marks.push(mark);
         let mut size = self.size_value(data.ty, span);
-        if alignment > STACK_ALIGNMENT {
+        if alignment > STACK_ALIGN {
             size = self.with_constant(BinaryOp::Add, size, alignment.into(), span);
         }
         let mut address =
             self.builder.compute(Op::Allocate, Flags::default(), ir::Type::Ptr, &[size], span);
-        if alignment > STACK_ALIGNMENT {
+        if alignment > STACK_ALIGN {
             address = self.align_up(address, alignment, span);
         }
         let name = &self.unit.tokens.names[data.name];

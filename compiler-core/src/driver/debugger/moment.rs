@@ -8,10 +8,11 @@ use super::search::Arrival;
 use super::subject::{Emulated, Subject};
 use crate::driver::CallOutcome;
 use crate::explain::run::{
-    CloseUp, Format, Lane, MemoryRow, Painter, Passage, Place, Processor, StackFrame, StackReader,
+    CloseUp, Format, MemoryRow, Painter, Passage, Place, Processor, StackFrame, StackReader,
 };
 use crate::explain::variables::{VariablesView, Watch};
 use crate::explain::{Explanation, WorkedOut, Written, work_out};
+use crate::ir::Lane;
 use crate::runtime::{Access, BadAccess, Counts, FaultKind, Status};
 
 #[derive(Clone, Debug, Serialize)]

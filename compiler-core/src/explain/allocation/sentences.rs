@@ -1,7 +1,7 @@
 //! What each step of the replay says. The board is the one before the step.
 
 use super::board::Board;
-use crate::explain::functions::{counted, listed};
+use crate::explain::words::{count, list};
 use crate::trace::{Choice, Degree, Event, Fate, Register, Round, Verdict};
 
 pub fn of_start(index: usize, board: &Board) -> String {
@@ -14,16 +14,16 @@ pub fn of_start(index: usize, board: &Board) -> String {
     if index > 0 {
         text += "The code has changed, so allocation starts again. ";
     }
-    if let Some((count, limit)) = round.crowded_out {
+    if let Some((spilled, limit)) = round.crowded_out {
         text += &format!(
-            "More than {limit} values were live at once, so {count} went to the stack first. "
+            "More than {limit} values were live at once, so {spilled} went to the stack first. "
         );
     }
     text += &format!(
         "The graph has {} and {}: two values interfere if one is written while the other is live. \
          It is to be coloured with K = {} registers",
-        counted(values().count(), "value"),
-        counted(edges.count(), "edge"),
+        count(values().count(), "value"),
+        count(edges.count(), "edge"),
         general.len(),
     );
     match values().find(|node| node.palette != *general) {
@@ -43,7 +43,7 @@ pub fn of_end(rounds: &[Round], board: &Board) -> String {
         (0, _) => String::new(),
         (1, all) => format!(
             " Of {}, 1 has the same register at both ends, and vanishes.",
-            counted(all, "move")
+            count(all, "move")
         ),
         (some, all) => {
             format!(" Of {all} moves, {some} have the same register at both ends, and vanish.")
@@ -93,10 +93,10 @@ pub fn of_event(event: &Event, board: &Board) -> String {
 
 fn neighbours(Degree { total, real }: Degree) -> String {
     let all =
-        if total == 0 { "no neighbours".to_owned() } else { counted(total as usize, "neighbour") };
+        if total == 0 { "no neighbours".to_owned() } else { count(total as usize, "neighbour") };
     match real {
         0 => all,
-        _ => format!("{all} (counting {})", counted(real as usize, "fixed register")),
+        _ => format!("{all} (counting {})", count(real as usize, "fixed register")),
     }
 }
 
@@ -118,7 +118,7 @@ fn coalescing(kept: &str, merged: &str, verdict: Verdict) -> String {
 }
 
 fn selection(node: Register, choice: &Choice, board: &Board) -> String {
-    let registers = |registers| listed(board.names(registers).iter().map(|it| quoted(it)));
+    let registers = |registers| quoted_list(&board.names(registers));
     let (taken, forbidden) = (registers(&choice.taken), registers(&choice.forbidden));
     let closed = match choice.forbidden.len() {
         0 => String::new(),
@@ -156,7 +156,7 @@ fn rewriting(name: &str, fate: &Fate) -> String {
             "{name} is spilled to `{slot}` in the frame, but its range is split first: in each \
              innermost loop that uses it a new value ({}) takes its place, and competes for a \
              register in the next round.",
-            listed(pieces.iter().map(|it| quoted(it))),
+            quoted_list(pieces),
         ),
         Fate::SavedAroundCalls { slot } => format!(
             "{name} is split around calls, which costs less than spilling it: it waits in `{slot}` \
@@ -166,6 +166,10 @@ fn rewriting(name: &str, fate: &Fate) -> String {
             format!("{name} is a constant, so it needs no slot: it is made again for each use.")
         }
     }
+}
+
+fn quoted_list(names: &[String]) -> String {
+    list(&names.iter().map(|it| quoted(it)).collect::<Vec<_>>())
 }
 
 /// The IR's own quotes would end the code early.

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::control::Condition;
 use super::subject::Subject;
+use crate::explain::bytes::hex_bytes;
 use crate::explain::words::count;
 
 #[derive(Clone, Debug, Serialize)]
@@ -57,7 +58,7 @@ impl Reader<'_> {
     }
 
     fn take(&mut self, length: usize, name: &'static str, meaning: String, parts: Vec<Part>) {
-        let bytes = crate::explain::rows::hex_bytes(&self.subject.bytes[self.position..][..length]);
+        let bytes = hex_bytes(&self.subject.bytes[self.position..][..length]);
         self.fields.push(Field { bytes, name, meaning, parts });
         self.position += length;
     }

@@ -5,6 +5,7 @@ use iced_x86::{InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register};
 use super::meaning::Number::{Bits, Signed, Unsigned};
 use super::meaning::{Meaning, Reading};
 use super::subject::Subject;
+use crate::abi::CANARY_OFFSET;
 
 pub fn meaning(subject: &Subject) -> Option<Meaning> {
     if subject.code.is_string_instruction() {
@@ -25,7 +26,8 @@ pub fn with_register_notes(meaning: Meaning, subject: &Subject) -> Meaning {
         OpAccess::Write | OpAccess::ReadWrite
     );
     let whole = subject.blank(target.full_register());
-    let is_canary = code.segment_prefix() == Register::FS && code.memory_displacement64() == 40;
+    let is_canary =
+        code.segment_prefix() == Register::FS && code.memory_displacement64() == CANARY_OFFSET;
     meaning
         .note_if(
             is_written && target.is_gpr32(),

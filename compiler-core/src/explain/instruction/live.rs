@@ -5,11 +5,11 @@
 use iced_x86::{Mnemonic, OpKind, Register, RflagsBits};
 use serde::Serialize;
 
-use super::FLAGS;
 use super::control::Condition;
 use super::meaning::{self, Meaning, Number, Reading};
 use super::subject::{Blank, Subject, Written, is_high_byte};
 use crate::emulator::{Machine, Registers, StatusFlags};
+use crate::explain::flags::flags_among;
 use crate::runtime::Status;
 use crate::runtime::library::THREAD_BLOCK;
 
@@ -63,7 +63,7 @@ impl<'a> State<'a> {
         let mut state = State { machine, registers: machine.registers(), subject, address: 0 };
         let value = |register: Register, _, _| match register {
             Register::FS => Some(THREAD_BLOCK),
-            _ => Some(little_endian(&state.register(register)) as u64),
+            _ => Some(wide_number(&state.register(register)) as u64),
         };
         let operand = subject.code.op_kinds().position(|kind| kind == OpKind::Memory);
         let computed = operand.and_then(|it| subject.code.virtual_address(it as u32, 0, value));
@@ -240,7 +240,7 @@ impl<'a> State<'a> {
 
     /// Addresses are in hex, however the instruction reads them.
     fn number(&self, bytes: &[u8], number: Number) -> String {
-        let (bits, unused) = (little_endian(bytes), 128 - 8 * bytes.len().clamp(1, 16));
+        let (bits, unused) = (wide_number(bytes), 128 - 8 * bytes.len().clamp(1, 16));
         let image = self.machine.image();
         let is_address = bytes.len() == 8
             && (self.machine.memory().mapped_from(bits as u64).is_some()
@@ -258,16 +258,13 @@ impl<'a> State<'a> {
 
 const UNREADABLE: &str = "?";
 
-fn little_endian(bytes: &[u8]) -> u128 {
+/// Of 16 bytes at most, the lowest first.
+fn wide_number(bytes: &[u8]) -> u128 {
     bytes.iter().rev().fold(0, |high, &byte| high << 8 | u128::from(byte))
 }
 
 fn flag_values(flags: StatusFlags, which: u32) -> String {
-    let StatusFlags { zero, sign, carry, overflow, parity, adjust } = flags;
-    let values = FLAGS.iter().zip([zero, sign, carry, overflow, parity, adjust]);
-    let shown = values.filter(|((_, bit), _)| which & bit != 0);
-    shown
-        .map(|((name, _), value)| format!("{name} = {}", u8::from(value)))
-        .collect::<Vec<_>>()
-        .join(", ")
+    let values =
+        flags_among(which).map(|it| format!("{} = {}", it.name, u8::from((it.is_set)(flags))));
+    values.collect::<Vec<_>>().join(", ")
 }

@@ -17,13 +17,14 @@ mod subject;
 mod tests;
 mod vector;
 
-use iced_x86::{InstructionInfoFactory, OpAccess, OpKind, RflagsBits};
+use iced_x86::{InstructionInfoFactory, OpAccess, OpKind};
 use serde::Serialize;
 
 pub use encoding::Field;
 pub use live::{WorkedOut, work_out};
 pub use subject::Written;
 
+use super::flags::flags_among;
 use super::words::{count, list};
 use crate::abi::object::{Object, SectionKind};
 use subject::{Hole, Subject};
@@ -127,16 +128,6 @@ fn register_meaning(subject: &Subject, register: iced_x86::Register) -> String {
     }
 }
 
-/// The status flags, in the order in which a reader needs them.
-const FLAGS: [(&str, u32); 6] = [
-    ("ZF", RflagsBits::ZF),
-    ("SF", RflagsBits::SF),
-    ("CF", RflagsBits::CF),
-    ("OF", RflagsBits::OF),
-    ("PF", RflagsBits::PF),
-    ("AF", RflagsBits::AF),
-];
-
 fn flags_note(subject: &Subject) -> Option<String> {
     let code = &subject.code;
     let changes = [
@@ -146,7 +137,7 @@ fn flags_note(subject: &Subject) -> Option<String> {
         ("leaves", code.rflags_undefined(), " undefined"),
     ];
     let clauses = changes.into_iter().filter_map(|(verb, bits, how)| {
-        let names: Vec<_> = FLAGS.iter().filter(|it| it.1 & bits != 0).map(|it| it.0).collect();
+        let names: Vec<_> = flags_among(bits).map(|flag| flag.name).collect();
         (!names.is_empty()).then(|| format!("{verb} {}{how}", list(&names)))
     });
     let clauses: Vec<String> = clauses.collect();

@@ -77,7 +77,7 @@ fn is_in_order(subject: &Subject) -> bool {
 
 fn check_bytes(explanation: &Explanation, bytes: &[u8]) {
     let fields: Vec<&str> = explanation.encoding.iter().map(|it| it.bytes.as_str()).collect();
-    assert_eq!(fields.join(" "), crate::explain::rows::hex_bytes(bytes));
+    assert_eq!(fields.join(" "), crate::explain::bytes::hex_bytes(bytes));
     for field in explanation.encoding.iter().filter(|field| !field.parts.is_empty()) {
         let bits: String = field.parts.iter().map(|part| part.bits.as_str()).collect();
         let whole = u32::from_str_radix(&field.bytes.replace(' ', ""), 16).unwrap();

@@ -6,8 +6,8 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use crate::explain::diff;
-use crate::explain::functions::counted;
 use crate::explain::rows::{RowKind, source_line};
+use crate::explain::words::count;
 use crate::ir::{Function, Op, Printer, Symbols};
 use crate::source::SourceMap;
 use crate::trace::{History, Snapshot, StepKind, TextBlock};
@@ -38,10 +38,6 @@ impl CodeRow {
 
     pub fn heading(text: String) -> CodeRow {
         CodeRow::new(RowKind::Heading, text, None)
-    }
-
-    pub fn is_instruction(&self) -> bool {
-        self.kind == RowKind::Instruction
     }
 }
 
@@ -230,6 +226,8 @@ pub fn compare_assembly(unswitched: &[TextBlock], switched: &[TextBlock]) -> Str
     if texts(unswitched) == texts(switched) {
         return "Switching these passes makes no difference to this function.".to_owned();
     }
-    let count = counted(instructions_in(unswitched), "instruction");
-    format!("The marks show the difference from the level's own passes, which leave {count}.")
+    let instructions = count(instructions_in(unswitched), "instruction");
+    format!(
+        "The marks show the difference from the level's own passes, which leave {instructions}."
+    )
 }

@@ -7,7 +7,7 @@
 use serde::Serialize;
 
 use super::code::{Brevity, Change, CodeRow, Versions, bare_label, instruction_rows, merge};
-use crate::explain::functions::counted;
+use crate::explain::words::count;
 use crate::ir::Block;
 use crate::opt::PassId;
 use crate::source::SourceMap;
@@ -120,8 +120,8 @@ pub fn flow_graph(versions: &Versions, step: usize, sources: &SourceMap) -> Resu
         format!(
             "A graph is drawn for up to {MOST_NODES} blocks and {MOST_INSTRUCTIONS} instructions. \
              Here the function has {} and {}, so it is shown as text.",
-            counted(size.blocks, "block"),
-            counted(size.instructions, "instruction"),
+            count(size.blocks, "block"),
+            count(size.instructions, "instruction"),
         )
     })?;
     let mut shape = Shape::default();

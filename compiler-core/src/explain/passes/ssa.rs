@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use super::code::{CodeRow, Versions};
 use super::figure::{Figure, FigureNode, MOST_NODES};
-use crate::explain::functions::listed;
 use crate::explain::rows::{RowKind, source_line};
+use crate::explain::words::list;
 use crate::ir::{Block, Function, Printer, VariableKind};
 use crate::opt::PassId;
 use crate::source::SourceMap;
@@ -111,8 +111,8 @@ fn reason(
                 let value = printer.value(value).to_string().replace('`', "");
                 format!("`{value}` from `{}`", function.label(from))
             });
-            let ways = listed(ways.chain((more > 0).then(|| format!("{more} more"))));
-            let reason = format!("{cause}. It is live there, so a phi merges {ways}.");
+            let ways: Vec<_> = ways.chain((more > 0).then(|| format!("{more} more"))).collect();
+            let reason = format!("{cause}. It is live there, so a phi merges {}.", list(&ways));
             (format!("{label}: {}", printer.inst(phi)), reason)
         }
         None => {

@@ -8,9 +8,9 @@ use iced_x86::{
 };
 use rustc_hash::FxHashSet;
 
-use super::registers::RBP;
 use super::stack::{Extent, Role, WORD};
-use crate::emulator::{Machine, REGISTER_NAMES};
+use crate::abi::RED_ZONE_BYTES;
+use crate::emulator::{Machine, RBP, REGISTER_NAMES};
 
 /// Distances are in bytes below the canonical frame address.
 #[derive(Clone, Default)]
@@ -36,7 +36,6 @@ struct Item {
 }
 
 const LONGEST_WALK: usize = 20_000;
-const RED_ZONE: i64 = 128;
 const CALLEE_SAVED: [usize; 6] = [3, RBP, 12, 13, 14, 15];
 
 /// What is known of a frame that ends at `top`, when its function is at the instruction around
@@ -139,7 +138,8 @@ impl State {
                 Role::Variable,
             ),
         };
-        let red_zone_of = self.rsp.filter(|rsp| (rsp + 1..=rsp + RED_ZONE).contains(&distance));
+        let red_zone_of =
+            self.rsp.filter(|rsp| (rsp + 1..=rsp + RED_ZONE_BYTES as i64).contains(&distance));
         Some(Item { distance, size, name, role, red_zone_of })
     }
 

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::registers::RSP;
 use crate::bytecode;
-use crate::emulator::{Machine, Registers};
+use crate::emulator::{Machine, RSP, Registers};
+use crate::explain::bytes::little_endian;
 use crate::runtime::layout::{
     HEAP_LIMIT, HEAP_START, MAIN_RETURN, PAGE_SIZE, STACK_END, STACK_START,
 };
@@ -125,10 +125,6 @@ impl Painter<'_> {
             _ => image.name_of(address)?,
         })
     }
-}
-
-pub(super) fn little_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte))
 }
 
 fn signed(bits: u64, size: u64) -> i64 {

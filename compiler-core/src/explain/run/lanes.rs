@@ -4,10 +4,12 @@
 //! instruction that computes with it would read it, and the view says which reading that is.
 
 use iced_x86::{Instruction, MemorySize, Mnemonic};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::cell::{Painter, little_endian};
+use super::cell::Painter;
 use crate::emulator::Registers;
+use crate::explain::bytes::little_endian;
+use crate::ir::Lane;
 use crate::runtime::library::RUBBISH;
 
 #[derive(Clone, Debug, Serialize)]
@@ -20,18 +22,6 @@ pub struct Vector {
     pub lanes: Vec<(String, bool)>,
     /// The source variables that it holds.
     pub holds: Vec<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(export))]
-#[serde(rename_all = "lowercase")]
-pub enum Lane {
-    I8,
-    I16,
-    I32,
-    I64,
-    F32,
-    F64,
 }
 
 /// How a program's instructions use the vector registers.
@@ -62,7 +52,7 @@ impl VectorUses {
                 found.uses.push(Use {
                     address: instruction.ip(),
                     register: register.number(),
-                    lane: converted.unwrap_or(Lane::of(size)),
+                    lane: converted.unwrap_or(lane_of(size)),
                     is_scalar: !size.is_packed() && size.size() <= 8,
                     is_telling: !moves_bits(instruction.mnemonic()),
                 });
@@ -98,9 +88,10 @@ impl Painter<'_> {
         let vector = |number: usize| {
             let nearest = uses.nearest(number, now.rip)?;
             let lane = chosen.unwrap_or(nearest.lane);
-            let shown = if chosen.is_none() && nearest.is_scalar { lane.size() } else { width };
+            let size = lane.bytes() as usize;
+            let shown = if chosen.is_none() && nearest.is_scalar { size } else { width };
             let (now, before) = (vector_bytes(now, number), vector_bytes(before, number));
-            let lanes = now[..shown].chunks(lane.size()).zip(before.chunks(lane.size()));
+            let lanes = now[..shown].chunks(size).zip(before.chunks(size));
             let lanes = match little_endian(&now[..8]) {
                 RUBBISH => vec![("clobbered".to_owned(), now != before)],
                 _ => lanes.map(|(now, before)| (self.lane(lane, now), now != before)).collect(),
@@ -127,25 +118,14 @@ pub(super) fn vector_bytes(registers: &Registers, number: usize) -> Vec<u8> {
     [registers.vector[number], registers.vector_upper[number]].map(u128::to_le_bytes).concat()
 }
 
-impl Lane {
-    fn of(operand: MemorySize) -> Lane {
-        match (operand.element_type(), operand.element_size()) {
-            (MemorySize::Float32, _) => Lane::F32,
-            (MemorySize::Float64, _) => Lane::F64,
-            (_, 1) => Lane::I8,
-            (_, 2) => Lane::I16,
-            (_, 4) => Lane::I32,
-            _ => Lane::I64,
-        }
-    }
-
-    fn size(self) -> usize {
-        match self {
-            Lane::I8 => 1,
-            Lane::I16 => 2,
-            Lane::I32 | Lane::F32 => 4,
-            Lane::I64 | Lane::F64 => 8,
-        }
+fn lane_of(operand: MemorySize) -> Lane {
+    match (operand.element_type(), operand.element_size()) {
+        (MemorySize::Float32, _) => Lane::F32,
+        (MemorySize::Float64, _) => Lane::F64,
+        (_, 1) => Lane::I8,
+        (_, 2) => Lane::I16,
+        (_, 4) => Lane::I32,
+        _ => Lane::I64,
     }
 }
 

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::cell::{Format, LARGEST_DECIMAL, Painter, Place, little_endian};
+use super::cell::{Format, LARGEST_DECIMAL, Painter, Place};
 use super::lanes::vector_bytes;
 use crate::emulator::{REGISTER_NAMES, Registers};
+use crate::explain::bytes::little_endian;
 
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(export))]

@@ -19,7 +19,7 @@ mod stack_machine;
 mod transcript;
 
 pub use cell::{Baseline, Cell, Format, Painter, Place};
-pub use lanes::{Lane, VectorUses};
+pub use lanes::VectorUses;
 pub use memory::{CloseUp, MemoryRow};
 pub use registers::Processor;
 pub use stack::{Role, Site, Slot, StackFrame, StackReader};

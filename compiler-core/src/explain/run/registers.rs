@@ -1,11 +1,11 @@
 //! The processor's registers and flags.
 
-use iced_x86::RflagsBits;
 use serde::Serialize;
 
 use super::cell::{Cell, Painter, Place};
 use super::lanes::Vector;
-use crate::emulator::{REGISTER_NAMES, Registers, StatusFlags};
+use crate::emulator::{RBP, REGISTER_NAMES, RSP, Registers};
+use crate::explain::flags::{FLAGS, StatusFlag};
 
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(export))]
@@ -37,9 +37,6 @@ pub struct Flag {
     pub place: Place,
 }
 
-pub(super) const RSP: usize = 4;
-pub(super) const RBP: usize = 5;
-
 /// Encoding numbers in the order of textbooks and of gdb.
 const READING_ORDER: [usize; 16] = [0, 3, 1, 2, 6, 7, RBP, RSP, 8, 9, 10, 11, 12, 13, 14, 15];
 
@@ -57,27 +54,18 @@ impl Painter<'_> {
             let value = self.cell(place, bits, 8, bits != before.general[number]);
             NamedRegister { name: REGISTER_NAMES[number], value, holds: holds(number) }
         });
-        let flags = named_flags(now.flags).into_iter().zip(named_flags(before.flags));
-        let flags = flags.map(|((name, title, bit, set), (.., was))| Flag {
-            name,
-            title,
-            set,
-            changed: set != was,
-            place: Place::Flag { bit },
+        let flags = FLAGS.map(|StatusFlag { name, title, bit, is_set }| {
+            let set = is_set(now.flags);
+            Flag {
+                name,
+                title,
+                set,
+                changed: set != is_set(before.flags),
+                place: Place::Flag { bit },
+            }
         });
         let function = self.pointee(now.rip).unwrap_or_default();
         let next = (format!("{:#x}", now.rip), function);
-        Processor { registers: registers.into(), vectors, flags: flags.collect(), next }
+        Processor { registers: registers.into(), vectors, flags: flags.into(), next }
     }
-}
-
-fn named_flags(flags: StatusFlags) -> [(&'static str, &'static str, u32, bool); 6] {
-    [
-        ("ZF", "zero", RflagsBits::ZF, flags.zero),
-        ("SF", "sign", RflagsBits::SF, flags.sign),
-        ("CF", "carry", RflagsBits::CF, flags.carry),
-        ("OF", "overflow", RflagsBits::OF, flags.overflow),
-        ("PF", "parity", RflagsBits::PF, flags.parity),
-        ("AF", "adjust", RflagsBits::AF, flags.adjust),
-    ]
 }

@@ -13,8 +13,7 @@ use serde::Serialize;
 
 use super::bare_frame;
 use super::cell::{Cell, Painter};
-use super::registers::{RBP, RSP};
-use crate::emulator::{Machine, Registers};
+use crate::emulator::{Machine, RBP, RSP, Registers};
 use crate::runtime::layout::STACK_START;
 use crate::runtime::{Engine, FaultKind, Status};
 use crate::x86::{FrameItem, FrameItemKind, FunctionCode};
@@ -155,7 +154,7 @@ impl<'a> StackReader<'a> {
         StackFrame { function: self.function_at(address), line, depth, skipped: 0, slots }
     }
 
-    pub fn function_at(&self, address: u64) -> String {
+    fn function_at(&self, address: u64) -> String {
         let image = self.machine.image();
         let recorded = (self.site_at)(address).map(|site| site.function.name.as_str());
         let library = image.library_function_at(address).map(|function| function.name);

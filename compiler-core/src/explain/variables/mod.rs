@@ -15,9 +15,10 @@ use rustc_hash::FxHashMap;
 pub use object::{Object, Unavailable};
 pub use watch::{VariablesView, Watch};
 
+use super::bytes::little_endian;
 use super::source_line;
 use crate::abi::object::SectionKind;
-use crate::emulator::{Machine, REGISTER_NAMES, Registers};
+use crate::emulator::{Machine, RBP, REGISTER_NAMES, RSP, Registers};
 use crate::ir::{Declaration, InlinedCall, Meaning, Origin, Symbol, Type, VariableKind};
 use crate::runtime::Location as ImageLocation;
 use crate::source::{SourceMap, Span};
@@ -86,8 +87,6 @@ pub struct Named<'a> {
 /// Of a deep recursion, this many of the innermost and of the outermost calls are kept.
 const INNER_CALLS: usize = 30;
 const OUTER_CALLS: usize = 2;
-const RSP: usize = 4;
-const RBP: usize = 5;
 
 impl<'a> Inspector<'a> {
     pub fn new(machine: &'a Machine, units: Vec<Unit<'a>>) -> Self {
@@ -199,7 +198,7 @@ impl<'a> Inspector<'a> {
 
     fn load(&self, address: u64, ty: Type) -> Option<i64> {
         let bytes = self.machine.memory().read(address, ty.bytes().into()).ok()?;
-        Some(bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | i64::from(byte)))
+        Some(little_endian(bytes) as i64)
     }
 
     fn symbol_address(&self, unit: usize, symbol: Symbol) -> Option<u64> {

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::pointers::Targets;
 use super::{Inspector, Named, Object, SourceCall, Unavailable};
+use crate::explain::words;
 use crate::ir::source_type::TypeForm;
 use crate::runtime::layout::{HEAP_LIMIT, HEAP_START, STACK_START};
 
@@ -240,8 +241,11 @@ impl<'a> Tree<'a, '_> {
         let count = blocks.len() as u64;
         let bytes: u64 = blocks.iter().map(|block| block.end - block.start).sum();
         let over = if self.targets.has_all_blocks() { "" } else { "over " };
-        let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-        let summary = format!("{over}{} in {}", counted(bytes, "byte"), counted(count, "block"));
+        let summary = format!(
+            "{over}{} in {}",
+            words::count(bytes as usize, "byte"),
+            words::count(blocks.len(), "block")
+        );
         if count == 0 || !self.heading("heap", "Heap", "", &summary, true) {
             return;
         }
@@ -267,7 +271,7 @@ impl<'a> Tree<'a, '_> {
                     });
                 }
             }
-            self.rows[first].place = counted(size, "byte");
+            self.rows[first].place = words::count(size as usize, "byte");
             self.rows[first].memory = Some((block.start, size));
         }
     }

@@ -7,14 +7,10 @@ use toyc::driver::{Author, Column, Document, Language, Session, Target};
 use toyc::explain::RowKind;
 use toyc::opt::Level;
 
-use crate::support::{fixtures, programs_in, succeed, toyc};
+use crate::support::{c, fixtures, programs_in, succeed, toyc};
 
 fn column(author: Author, assembly: &str) -> Column {
     Column { author, assembly: assembly.to_owned(), ..Column::default() }
-}
-
-fn c(text: &str) -> Document {
-    Document { language: Language::C, text: text.to_owned() }
 }
 
 #[test]

@@ -10,12 +10,13 @@ mod listings;
 
 use toyc::driver::{self, Code, Compilation, Language, Options, Source};
 
+use crate::support::product;
+
 fn assemble(text: &str) -> Compilation<Code> {
     let source = Source { name: "test.s", text, language: Language::Assembly };
     driver::compile(source, &Options::default())
 }
 
 fn code_of(text: &str) -> Code {
-    let Compilation { product, diagnostics, sources, .. } = assemble(text);
-    product.unwrap_or_else(|| panic!("{}", diagnostics.render(&sources, false)))
+    product(assemble(text))
 }

@@ -12,7 +12,7 @@ mod random;
 mod stages;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use tempfile::TempDir;
@@ -21,7 +21,7 @@ use toyc::driver::{self, Compilation, Language, Options, Source, Stage};
 const TOYC: &str = env!("CARGO_BIN_EXE_toyc");
 
 fn fixture(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/c").join(path)
+    crate::support::fixtures().join("c").join(path)
 }
 
 fn emit(text: &str, stage: Stage, options: &Options) -> Compilation<String> {

@@ -4,7 +4,8 @@ use toyc::driver::{
     self, Column, Focus, Language, Moment, Options, Program, RunState, Source, Stride,
 };
 use toyc::emulator::Machine;
-use toyc::explain::run::{Baseline, Lane, Painter, Role, StackReader};
+use toyc::explain::run::{Baseline, Painter, Role, StackReader};
+use toyc::ir::Lane;
 use toyc::opt::Level;
 use toyc::runtime::{Launch, Status};
 

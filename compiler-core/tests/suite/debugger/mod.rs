@@ -5,19 +5,12 @@ mod moving;
 mod writes;
 
 use toyc::driver::{
-    Column, Command, Debugger, Document, Focus, Language, Moment, RunRequest, RunState, Stride,
-    Target,
+    Column, Command, Debugger, Document, Focus, Moment, RunRequest, RunState, Stride, Target,
 };
 use toyc::explain::run::Voice;
 use toyc::opt::Level;
 
-fn toy(text: &str) -> Document {
-    Document { language: Language::Toy, text: text.to_owned() }
-}
-
-fn c(text: &str) -> Document {
-    Document { language: Language::C, text: text.to_owned() }
-}
+use crate::support::{c, toy};
 
 fn on_stack_machine(level: Level) -> Column {
     Column { target: Target::Bytecode, ..Column::at(level) }

@@ -145,7 +145,7 @@ fn going_back_keeps_input_for_the_replay() {
     assert!(history.go_to(1000, 1000));
     assert_eq!(*history.engine().status(), Status::WaitingForInput);
     assert!(history.go_to(0, 1000));
-    assert_eq!(history.engine().input().unread(), [20]);
+    assert_eq!(history.engine().process().input.unread(), [20]);
     history.input_mut().provide(&[22]);
     assert_eq!(*history.run(1000), Status::Exited(42));
 }

@@ -3,7 +3,8 @@
 use toyc::abi::object::{
     Definition, Object, ObjectSymbol, Relocation, RelocationKind, SectionKind,
 };
-use toyc::emulator::{Counts, Machine};
+use toyc::emulator::Machine;
+use toyc::runtime::Counts;
 use toyc::runtime::{FaultKind, Launch, LinkError, Location, StartError, Status, link};
 
 const PUSH_RAX: &[u8] = &[0x50];

@@ -12,10 +12,11 @@ use super::{build, build_main, start, text_of};
 fn run_with_trickling_input(machine: &mut Machine, input: &[u8]) {
     let mut bytes = input.iter();
     while *machine.run_to(u64::MAX) == Status::WaitingForInput {
-        let before = (machine.executed(), machine.registers(), machine.input().unread().len());
+        let before =
+            (machine.executed(), machine.registers(), machine.process().input.unread().len());
         assert_eq!(*machine.run(1), Status::WaitingForInput);
         assert_eq!(
-            (machine.executed(), machine.registers(), machine.input().unread().len()),
+            (machine.executed(), machine.registers(), machine.process().input.unread().len()),
             before
         );
         match bytes.next() {

@@ -5,27 +5,17 @@ mod llvm;
 mod random_ir;
 mod stack_machine;
 
-use toyc::driver::{self, Compilation, Language, Options, Source, Stage};
+use toyc::driver::{self, Options, Source, Stage};
 use toyc::opt::Level;
 
-use crate::support::{fixtures, succeed, toyc};
-
-fn source(language: Language, text: &str) -> Source<'_> {
-    Source { name: "test", text, language }
-}
+use crate::support::{fixtures, messages, product, source, succeed, toyc};
 
 fn options(level: Level) -> Options {
     Options { verify: true, ..Options::at(level) }
 }
 
-fn messages<T>(compilation: &Compilation<T>) -> String {
-    compilation.diagnostics.render(&compilation.sources, false)
-}
-
 fn emit(source: Source, stage: Stage, level: Level) -> String {
-    let compilation = driver::emit(source, stage, &options(level));
-    let messages = messages(&compilation);
-    compilation.product.unwrap_or_else(|| panic!("{messages}"))
+    product(driver::emit(source, stage, &options(level)))
 }
 
 fn check_fixtures(folder: &str, flags: &[&str]) {

@@ -8,7 +8,7 @@ use iced_x86::OpKind;
 use toyc::driver::{Language, Program};
 use toyc::emulator::Machine;
 use toyc::explain::variables::{Inspector, Named, Object};
-use toyc::runtime::{Launch, Status, layout};
+use toyc::runtime::{Engine, Launch, Status, layout};
 use toyc::source::Span;
 
 use super::{Sample, fixtures, generator};
@@ -149,7 +149,8 @@ fn step_over_rubbish(machine: &mut Machine, rubbish: u8) {
         _ if is_first || machine.frames().len() > depth => after - RED_ZONE..after,
         _ => return,
     };
-    if let Ok(bytes) = machine.memory_mut().bytes_mut(fresh.start, fresh.end - fresh.start) {
+    if let Ok(bytes) = machine.process_mut().memory.bytes_mut(fresh.start, fresh.end - fresh.start)
+    {
         bytes.fill(rubbish);
     }
 }
