@@ -41,7 +41,7 @@ pub fn meaning(subject: &Subject) -> Option<Meaning> {
         )
         .note_if(
             is_preserved(code.op0_register()),
-            "A function must leave $0 as its caller had it, so it saves it before using it.",
+            "A function must leave $0 as its caller had it, so in a prologue this saves it.",
         ),
         Pop if code.stack_pointer_increment() == 8 => Meaning::new(
             "Pop",

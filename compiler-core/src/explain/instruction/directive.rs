@@ -9,9 +9,13 @@ use crate::explain::words::count;
 impl Explanation {
     /// `name` is without its colon.
     pub fn of_label(name: &str) -> Explanation {
-        let scope = match name.starts_with(".L") {
-            true => "A name that starts with `.L` stays out of the symbol table.",
-            false => "It is a symbol, which other files can use if `.globl` exports it.",
+        let scope = if name.starts_with(".L") {
+            "A name that starts with `.L` stays out of the symbol table."
+        } else if name.bytes().all(|it| it.is_ascii_digit()) {
+            "A number may label many places. With `b` after it, it means the nearest one back, and \
+             with `f` the nearest one forward."
+        } else {
+            "It is a symbol, which other files can use if `.globl` exports it."
         };
         let summary = format!("Gives the name `{name}` to the address of what follows.");
         let notes = vec![

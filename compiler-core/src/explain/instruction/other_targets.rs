@@ -61,6 +61,7 @@ const BYTECODE: &[(&str, &str)] = &[
     ("save.stack restore.stack", "Marks the call stack, or frees what was allocated since."),
     ("start.varargs", "Pops the address of a `va_list`, and fills it in."),
     ("call", "Pops this many arguments, which become the callee's first locals, and calls it."),
+    ("call.indirect", "Pops the address of a function and then this many arguments, and calls it."),
     ("jump.true jump.false", "Pops a condition, and jumps if it is as named: 0 is false."),
     ("jump", "Goes on at the label."),
     ("switch", "Pops a value, and jumps to the label that is listed for it."),
