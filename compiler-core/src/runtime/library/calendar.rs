@@ -24,7 +24,8 @@ struct Date {
 
 const SECONDS_PER_DAY: i64 = 86_400;
 const BASE_YEAR: i64 = 1900;
-/// The offset of `tm_zone`, the last field.
+/// The offsets of `tm_isdst`, and of `tm_zone`, the last field.
+const SUMMER_TIME_OFFSET: u64 = 32;
 const ZONE_OFFSET: u64 = 48;
 
 const WEEKDAYS: [&str; 7] =
@@ -191,7 +192,13 @@ pub fn break_down(zone: Zone) -> impl Fn(&mut Process, u64) -> Result<u64> {
 
 pub fn make_time(zone: Zone) -> impl Fn(&mut Process, u64) -> Result<i64> {
     move |process, date| {
-        let seconds = Date::read(process, date)?.seconds();
+        let mut seconds = Date::read(process, date)?.seconds();
+        // UTC has no summer time, so glibc takes a time that claims it to be an hour ahead.
+        if let Zone::Local = zone
+            && i32::from_le_bytes(process.memory.load(date + SUMMER_TIME_OFFSET)?) > 0
+        {
+            seconds -= 3600;
+        }
         Ok(if Date::at(seconds).write(process, date, zone)? == NULL { -1 } else { seconds })
     }
 }

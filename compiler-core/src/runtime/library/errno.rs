@@ -11,6 +11,7 @@ pub enum Errno {
     BadDescriptor = 9,
     OutOfMemory = 12,
     FileExists = 17,
+    IsADirectory = 21,
     InvalidArgument = 22,
     TooManyOpenFiles = 24,
     NotATerminal = 25,

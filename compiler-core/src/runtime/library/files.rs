@@ -63,6 +63,8 @@ pub struct OpenStream {
 enum Device {
     Input,
     Console(Stream),
+    /// `/dev/null`
+    Null,
     File(FileId),
 }
 
@@ -132,10 +134,9 @@ impl Files {
             handle.and_then(Handle::descriptor).or_else(|| (3..STREAM_LIMIT).find(is_free));
         let descriptor = descriptor.ok_or(Errno::TooManyOpenFiles)?;
 
+        let name = name.map(plain_name);
         let device = match (name, name.and_then(|name| self.names.get(name).copied())) {
-            (Some(b"/dev/stdin"), _) => Device::Input,
-            (Some(b"/dev/stdout"), _) => Device::Console(Stream::Stdout),
-            (Some(b"/dev/stderr"), _) => Device::Console(Stream::Stderr),
+            (Some(name), _) if let Some(device) = device_named(name) => device,
             (_, Some(_)) if *kind != b'r' && options.contains(&b'x') => {
                 return Err(Errno::FileExists);
             }
@@ -197,14 +198,18 @@ impl Files {
     }
 
     pub fn find(&self, name: &[u8]) -> Fallible<()> {
-        self.names.get(name).map(drop).ok_or(Errno::NoSuchFile)
+        let name = plain_name(name);
+        let exists =
+            self.names.contains_key(name) || is_directory(name) || device_named(name).is_some();
+        exists.then_some(()).ok_or(Errno::NoSuchFile)
     }
 
     pub fn remove(&mut self, name: &[u8]) -> Fallible<()> {
-        self.names.remove(name).map(|file| self.release(file)).ok_or(Errno::NoSuchFile)
+        self.names.remove(plain_name(name)).map(|file| self.release(file)).ok_or(Errno::NoSuchFile)
     }
 
     pub fn rename(&mut self, old: &[u8], new: &[u8]) -> Fallible<()> {
+        let (old, new) = (plain_name(old), plain_name(new));
         check_name(new)?;
         let file = self.names.remove(old).ok_or(Errno::NoSuchFile)?;
         if let Some(replaced) = self.names.insert(new.to_vec(), file) {
@@ -219,6 +224,7 @@ impl Files {
         let position = stream.position as i64 - stream.pushed_back.len() as i64;
         Ok(match stream.device {
             Device::File(file) => Ok((position, self.size(file) as i64)),
+            Device::Null => Ok((0, 0)),
             _ => Err(Errno::IllegalSeek),
         })
     }
@@ -253,10 +259,32 @@ impl Files {
     }
 }
 
+fn device_named(name: &[u8]) -> Option<Device> {
+    Some(match name {
+        b"/dev/stdin" => Device::Input,
+        b"/dev/stdout" => Device::Console(Stream::Stdout),
+        b"/dev/stderr" => Device::Console(Stream::Stderr),
+        b"/dev/null" => Device::Null,
+        _ => return None,
+    })
+}
+
+fn plain_name(name: &[u8]) -> &[u8] {
+    name.strip_prefix(b"./").unwrap_or(name)
+}
+
+/// These are all that there are.
+fn is_directory(name: &[u8]) -> bool {
+    matches!(name, b"." | b".." | b"/tmp")
+}
+
+/// Whether a file may be given this name.
 fn check_name(name: &[u8]) -> Fallible<()> {
+    let directory = name.iter().rposition(|&byte| byte == b'/').map(|slash| &name[..slash]);
     match name.len() {
-        0 => Err(Errno::NoSuchFile),
-        1..=NAME_LIMIT => Ok(()),
+        _ if is_directory(name) => Err(Errno::IsADirectory),
+        1..=NAME_LIMIT if directory.is_none_or(is_directory) => Ok(()),
+        0..=NAME_LIMIT => Err(Errno::NoSuchFile),
         _ => Err(Errno::NameTooLong),
     }
 }
@@ -279,6 +307,7 @@ impl Process {
                 self.console.write(stream, bytes);
                 Ok(position)
             }
+            Device::Null if mode.writes => Ok(position),
             Device::File(file) if mode.writes => {
                 files.write(file, if mode.appends { files.size(file) } else { position }, bytes)
             }
@@ -308,7 +337,7 @@ impl Process {
                 let contents = &self.library.files.contents[&file];
                 Reader::of(&contents[position.min(contents.len() as u64) as usize..])
             }
-            Device::Console(_) => Reader::of(&[]),
+            Device::Console(_) | Device::Null => Reader::of(&[]),
         };
         reader.pushed_back = &pushed_back;
         let value = read(self, &mut reader)?;

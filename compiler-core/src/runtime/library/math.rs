@@ -43,6 +43,8 @@ pub enum Errors {
     PositiveNan,
     /// A zero from finite arguments, the first of which is not zero, is a range error too.
     Underflows,
+    /// It never sets `errno`.
+    Silent,
 }
 
 fn finish<Float: Real>(
@@ -56,6 +58,8 @@ fn finish<Float: Real>(
         |category| arguments.iter().copied().find(|argument| argument.category() == category);
     match (result.category(), find(Nan), find(Infinite)) {
         (Nan, Some(argument), _) => Ok(argument),
+        (Nan, None, _) if errors == Errors::Silent => Ok(Float::NEGATIVE_NAN),
+        _ if errors == Errors::Silent => Ok(result),
         (Nan, None, _) if errors == Errors::PositiveNan => {
             process.fail(Errno::Domain, Float::POSITIVE_NAN)
         }
@@ -114,7 +118,7 @@ pub fn fma<Float: Real>(
     function: fn(Float, Float, Float) -> Float,
 ) -> impl Fn(&mut Process, Float, Float, Float) -> Result<Float> {
     move |process, left, right, addend| {
-        finish(process, Errors::Usual, &[left, right, addend], function(left, right, addend))
+        finish(process, Errors::Silent, &[left, right, addend], function(left, right, addend))
     }
 }
 
@@ -152,7 +156,7 @@ pub fn remquo<Float: Real>(
     move |process, dividend, divisor, result| {
         let (remainder, quotient) = function(dividend, divisor);
         process.write(result, &(quotient % 8).to_le_bytes())?;
-        finish(process, Errors::Usual, &[dividend, divisor], remainder)
+        finish(process, Errors::Silent, &[dividend, divisor], remainder)
     }
 }
 

@@ -25,7 +25,11 @@ pub fn read(process: &mut Process, descriptor: i32, buffer: u64, mut limit: u64)
         if limit > 0 && process.is_console_input(stream)? {
             limit = limit.min(process.input.rest_of_piece()? as u64);
         }
-        stdio::fread(process, buffer, 1, limit, stream).map(u64::cast_signed)
+        // The end-of-file indicator is the stream's: a descriptor neither heeds nor sets it.
+        let at_end = std::mem::take(&mut process.library.files.stream(stream)?.at_end);
+        let count = stdio::fread(process, buffer, 1, limit, stream);
+        process.library.files.stream(stream)?.at_end = at_end;
+        count.map(u64::cast_signed)
     })
 }
 

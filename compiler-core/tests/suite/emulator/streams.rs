@@ -116,3 +116,9 @@ fn the_host_gives_arguments_and_the_time() {
     assert_eq!(*machine.run_to(1000), Status::Exited(44));
     assert_eq!(text_of(&machine, Stream::Stdout), "2 déjà vu (nil) Sun Sep  9 01:47:40 2001\n");
 }
+
+#[test]
+fn a_file_has_its_name_with_and_without_the_directory() {
+    let body = r#"fputs("A", fopen("./notes", "w")); rename("notes", "./kept"); return fgetc(fopen("kept", "r"));"#;
+    assert_eq!(*start(&build_main(body)).run_to(1000), Status::Exited(b'A'));
+}
