@@ -105,9 +105,10 @@ impl Column {
         Column { level, ..Column::default() }
     }
 
-    /// Without what only changes how the code is shown.
+    /// Without what only changes how the code is shown. The syntax stays, as records are written in it.
     pub(super) fn recipe(&self) -> Column {
-        Column { switches: Switches::default(), functions: Vec::new(), diff: false, ..self.clone() }
+        let switches = Switches { intel: self.switches.intel, ..Switches::default() };
+        Column { switches, functions: Vec::new(), diff: false, ..self.clone() }
     }
 
     pub fn options(&self) -> Result<Options, FlagError> {

@@ -145,6 +145,7 @@ impl Options {
             red_zone: !self.no_red_zone,
             stack_protector: self.stack_protector,
             tracks_variables: self.debug_info,
+            record_syntax: self.syntax,
         }
     }
 }

@@ -55,11 +55,11 @@ fn inlined_through<'a>(
     Some(calls)
 }
 
-/// A phi borrows the place of the code after it, and is no part of that code's story unless it
-/// becomes a conditional move.
+/// A phi is no part of the story of the code whose place it borrows, unless it becomes a conditional
+/// move.
 fn is_about_phi(remark: &Remark) -> bool {
     let is_pass = |id: PassId| id.pass().name == remark.pass;
-    is_pass(PassId::Ssa) || remark.before.contains(" = phi(") && !is_pass(PassId::IfConvert)
+    is_pass(PassId::Ssa) || remark.is_about_phi && !is_pass(PassId::IfConvert)
 }
 
 /// What was found about one copy of a loop's code says nothing about another.

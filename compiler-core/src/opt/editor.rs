@@ -192,6 +192,7 @@ impl<'a> Editor<'a> {
             let words = Words { subject: Some(inst), ..self.words() };
             (words.scope(), reason(words), self.printer().inst(inst).to_string())
         });
+        let is_about_phi = self[inst].op == Op::Phi;
         edit(self.function);
         if let Some((scope, reason, before)) = told {
             let (outcome, origin) = (outcome(self), self[inst].origin);
@@ -201,6 +202,7 @@ impl<'a> Editor<'a> {
                 pass: self.pass,
                 function: self.name.clone(),
                 origin,
+                is_about_phi,
                 reason,
                 before,
                 outcome,

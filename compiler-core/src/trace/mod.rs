@@ -40,6 +40,8 @@ pub struct Remark {
     pub pass: &'static str,
     pub function: String,
     pub origin: Origin,
+    /// A phi has no place of its own in the source, and borrows that of the code after it.
+    pub is_about_phi: bool,
     /// The fact that decided it, in the user's own names.
     pub reason: String,
     /// The code in question as it stood, in IR or in assembly.

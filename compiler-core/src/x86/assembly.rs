@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::assemble::Written;
 use super::frame::Frame;
 use super::locations::Locations;
+use super::print::Syntax;
 use super::registers::{RBP, Reg};
 use crate::abi::object::RelocationKind;
 use crate::ir::{
@@ -28,6 +29,8 @@ pub struct Assembly {
     pub written: Option<Written>,
     /// Whether its functions have their `locations`.
     pub tracks_variables: bool,
+    /// That of the instructions in its remarks and its history.
+    pub record_syntax: Syntax,
     constants: FxHashMap<Vec<u8>, Symbol>,
 }
 
@@ -117,6 +120,7 @@ impl Assembly {
             declarations,
             written: None,
             tracks_variables: false,
+            record_syntax: Syntax::default(),
             constants,
         }
     }

@@ -122,6 +122,7 @@ pub fn report_frame_pointer(machine: &MachineFunction, trace: &mut Trace) {
         pass: PassId::OmitFramePointer.pass().name,
         function: machine.ir.name.clone(),
         origin: machine.ir.span.into(),
+        is_about_phi: false,
         reason: reason.to_owned(),
         before: "rbp as the frame pointer".to_owned(),
         outcome,

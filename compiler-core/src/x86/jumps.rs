@@ -95,6 +95,7 @@ pub fn hoist_edge_copies(machine: &mut MachineFunction, trace: &mut Trace) {
             pass: PassId::BlockLayout.pass().name,
             function: machine.ir.name.clone(),
             origin: copies[0].origin,
+            is_about_phi: false,
             reason: "these moves do no harm on the other way out, so they are made before the branch, which saves a jump".to_owned(),
             before: format!("goto {}", machine.ir.label(edge)),
             outcome: Outcome::Removed,

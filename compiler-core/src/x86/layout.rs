@@ -89,6 +89,7 @@ fn report(
                 pass: PassId::BlockLayout.pass().name,
                 function: machine.ir.name.clone(),
                 origin: jump.origin,
+                is_about_phi: false,
                 reason: format!("{to} is placed right after {from}, so that this way, which is guessed to be common, needs no jump"),
                 before: format!("goto {to}"),
                 outcome: Outcome::Removed,

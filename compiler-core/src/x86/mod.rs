@@ -51,6 +51,7 @@ pub struct Settings {
     pub stack_protector: StackProtector,
     /// Whether to fill in [`FunctionCode::locations`].
     pub tracks_variables: bool,
+    pub record_syntax: Syntax,
 }
 
 impl Settings {
@@ -68,6 +69,7 @@ pub fn generate(
     let mut assembly = Assembly::new(module.symbols, module.data);
     assembly.declarations = module.declarations;
     assembly.tracks_variables = settings.tracks_variables;
+    assembly.record_syntax = settings.record_syntax;
     let handler = protector::failure_handler(&mut assembly.symbols, settings.stack_protector);
     for function in module.functions {
         let mut machine = select::select(function, &mut assembly, settings);

@@ -4,7 +4,7 @@
 use super::assembly::Assembly;
 use super::function::MachineFunction;
 use super::inst::{Address, AddressBase, Alu, Flag, MachineInst, Opcode, Operand, Shift, Unary};
-use super::print::{AssemblyPrinter, Syntax};
+use super::print::AssemblyPrinter;
 use super::registers::{RSP, Reg, RegSet, Size};
 use super::{Settings, lower};
 use crate::ir::Block;
@@ -37,7 +37,8 @@ pub fn run(
 ) {
     let live_out = machine.live_out();
     let for_size = settings.optimizer.level == Level::Os;
-    let mut printer = trace.is_recording().then(|| AssemblyPrinter::new(assembly, Syntax::Att));
+    let mut printer =
+        trace.is_recording().then(|| AssemblyPrinter::new(assembly, assembly.record_syntax));
     for (position, &block) in machine.layout.iter().enumerate() {
         let bare_return = bare_return(machine, block, machine.layout.get(position + 1));
         let mut pending = std::mem::take(&mut machine.blocks[block].insts);
@@ -63,6 +64,7 @@ pub fn run(
                     pass: PassId::Peephole.pass().name,
                     function: machine.ir.name.clone(),
                     origin: inst.origin,
+                    is_about_phi: false,
                     reason: reason.to_owned(),
                     before: before.join("\n"),
                     outcome: Outcome::Rewritten(text(&better)),

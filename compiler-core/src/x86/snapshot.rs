@@ -20,7 +20,8 @@ pub fn of_machine_code(machine: &MachineFunction, assembly: &Assembly) -> Vec<Te
     let mut writer = Writer {
         machine,
         names: Names::new(machine, assembly),
-        printer: AssemblyPrinter::new(assembly, Syntax::Att),
+        syntax: assembly.record_syntax,
+        printer: AssemblyPrinter::new(assembly, assembly.record_syntax),
     };
     machine.layout.iter().map(|&block| writer.block(block)).collect()
 }
@@ -28,7 +29,7 @@ pub fn of_machine_code(machine: &MachineFunction, assembly: &Assembly) -> Vec<Te
 /// Only the places that are jumped to have labels now, so its blocks make no graph.
 pub fn of_final_code(code: &FunctionCode, assembly: &Assembly) -> Vec<TextBlock> {
     let start = |block, label| TextBlock { block, label, lines: vec![], successors: vec![] };
-    let mut printer = AssemblyPrinter::new(assembly, Syntax::Att);
+    let mut printer = AssemblyPrinter::new(assembly, assembly.record_syntax);
     let mut blocks = Vec::new();
     let mut current = start(Block::new(0), assembly.symbols[code.symbol].name.clone());
     for line in &code.lines {
@@ -123,6 +124,7 @@ fn whole_of(machine: &MachineFunction, mut reg: Reg) -> Reg {
 struct Writer<'a> {
     machine: &'a MachineFunction,
     names: Names<'a>,
+    syntax: Syntax,
     printer: AssemblyPrinter<'a>,
 }
 
@@ -163,14 +165,14 @@ impl Writer<'_> {
         if stand_ins.is_empty() {
             return text;
         }
-        let mut pieces = text.split('%');
-        let mut named = pieces.next().unwrap_or_default().to_owned();
-        for piece in pieces {
-            let end = piece.find(|it: char| !it.is_ascii_alphanumeric()).unwrap_or(piece.len());
-            match stand_ins.iter().find(|(reg, _)| is_numbered(&piece[..end], *reg)) {
-                Some((_, name)) => named.extend([name, &piece[end..]]),
-                None => named.extend(["%", piece]),
-            }
+        let ends_word = |it: char| " ,()[]+-*:".contains(it);
+        let mut named = String::new();
+        for piece in text.split_inclusive(ends_word) {
+            let word = piece.trim_end_matches(ends_word);
+            let sigil = if self.syntax == Syntax::Att { "%" } else { "" };
+            let register = word.strip_prefix(sigil).unwrap_or_default();
+            let stand_in = stand_ins.iter().find(|(reg, _)| is_numbered(register, *reg));
+            named.extend([stand_in.map_or(word, |(_, name)| name), &piece[word.len()..]]);
         }
         named
     }
@@ -222,6 +224,9 @@ impl Writer<'_> {
 
 /// Whether this names a part of a stand-in, as `r9d` and `ymm9` do.
 fn is_numbered(name: &str, reg: Reg) -> bool {
-    let number = name.trim_matches(|it: char| it.is_ascii_alphabetic()).parse::<u32>();
-    number == Ok(reg.as_u32() % 16) && name.starts_with('r') != reg.is_sse()
+    let number = reg.as_u32() % 16;
+    match reg.is_sse() {
+        true => name.strip_prefix(['x', 'y']) == Some(&format!("mm{number}")),
+        false => name.strip_suffix(['b', 'w', 'd']).unwrap_or(name) == format!("r{number}"),
+    }
 }

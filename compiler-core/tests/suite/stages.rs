@@ -9,7 +9,7 @@ use toyc::explain::allocation::{
 };
 use toyc::explain::passes::{Change, CodeRow, Effect, PassesQuestion, PassesView};
 use toyc::opt::Level;
-use toyc::x86::{AssemblyPrinter, Syntax};
+use toyc::x86::AssemblyPrinter;
 
 use crate::support::programs_in;
 
@@ -71,7 +71,7 @@ impl Asker {
         let Document { language, ref text } = self.document;
         let source = Source { name: "main", text, language };
         let code = driver::compile(source, &self.column.options().unwrap()).product.unwrap();
-        let mut printer = AssemblyPrinter::new(&code.assembly, Syntax::Att);
+        let mut printer = AssemblyPrinter::new(&code.assembly, self.column.switches.syntax());
         let function = &code.assembly.functions[position];
         function.instructions().map(|it| printer.instruction(it)).collect()
     }
@@ -156,6 +156,22 @@ fn a_graph_keeps_its_shape_while_no_block_is_added() {
     let mut asker = Asker::new(Language::Toy, LOOP, "-O1");
     let [tac, ssa, fold] = ["tac", "ssa", "fold"].map(|it| asker.step(it).detail.figure.unwrap());
     assert_eq!((&tac.shape, &ssa.shape), (&fold.shape, &fold.shape));
+}
+
+#[test]
+fn machine_code_is_recorded_in_the_columns_syntax() {
+    let text =
+        "long r8, r9x; double f(int *p, long i, double x) { return p[i * 2 + 1] * x + r8 + r9x; }";
+    let mut asker = Asker::new(Language::C, text, "-O1 -masm=intel");
+    let rows = asker.step("assembly").detail.rows;
+    assert_eq!(without(&rows, Change::Removed), asker.final_code(0));
+    let replay = asker.replay(false).remove(0);
+    let code: Vec<&str> = replay.rows.iter().map(|row| &*row.text).collect();
+    let code = code.join("\n");
+    for wanted in ["[p", "[rip+.L.r8]", "[rip+r9x]"] {
+        assert!(code.replace(" + ", "+").contains(wanted), "{code}");
+    }
+    assert!(!code.contains('%') && !code.contains("r8d") && !code.contains("xmm8"), "{code}");
 }
 
 #[test]

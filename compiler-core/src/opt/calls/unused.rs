@@ -38,6 +38,7 @@ pub fn remove(module: &mut Module, summaries: &Summaries, trace: &mut Trace) {
             pass: PassId::Inline.pass().name,
             function: function.name.clone(),
             origin: function.span.into(),
+            is_about_phi: false,
             reason: format!(
                 "`{}` is static and no call to it is left, so it needs no code of its own",
                 function.name

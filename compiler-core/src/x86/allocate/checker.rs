@@ -254,6 +254,7 @@ mod tests {
             red_zone: true,
             stack_protector,
             tracks_variables: false,
+            record_syntax: Default::default(),
         };
         let mut assembly = Assembly::new(module.symbols, module.data);
         let mut machine = select::select(module.functions.remove(0), &mut assembly, settings);

@@ -133,6 +133,7 @@ fn report_all_fit(machine: &MachineFunction, assignment: &Assignment, trace: &mu
             pass: PassId::Regalloc.pass().name,
             function: machine.ir.name.clone(),
             origin: machine.ir.span.into(),
+            is_about_phi: false,
             reason: "there are registers enough for all values that are live at once, so none is \
                      spilled to the stack"
                 .to_owned(),
@@ -165,6 +166,7 @@ fn report(
                     pass: PassId::Regalloc.pass().name,
                     function: machine.ir.name.clone(),
                     origin: inst.origin,
+                    is_about_phi: false,
                     reason: format!("`{}` {}", machine.ir.variables[variable].name, verdict(reg)),
                     before: String::new(),
                     outcome: Outcome::Refused,
