@@ -10,7 +10,6 @@ conda_rust=1.96.0
 has_wasm_target() { [ -d "$(rustc --print target-libdir --target $target)" ]; }
 
 has cargo || fail "toyc needs Rust 1.95 or later: see https://rustup.rs"
-has xz || fail "the page needs xz, which is in the package xz-utils or xz"
 
 # A toolchain from conda-forge serves this build alone. `rustup` comes last because it can hang
 # behind a proxy.
@@ -40,8 +39,10 @@ if [ "$(wasm-bindgen --version 2>/dev/null)" != "wasm-bindgen $version" ]; then
 fi
 
 build() {
-  CARGO_TARGET_DIR=$PWD/target/wasm \
-    wasm-pack --quiet build wasm --mode no-install --target web --out-name toyc "$@" --locked
+  local pack=(wasm-pack --quiet build --mode no-install --target web --out-dir "$PWD/wasm/pkg")
+  export CARGO_TARGET_DIR=$PWD/target/wasm
+  "${pack[@]}" wasm/basic --out-name basic "$@" --locked
+  "${pack[@]}" wasm --out-name toyc "$@" --locked
 }
 
 if [ "${1:-}" = --dev ]; then
@@ -53,6 +54,3 @@ else
   keep=-Clink-arg=--keep-section=target_features
   build --profile page -- --config "target.$target.rustflags=['$remap', '$keep']"
 fi
-
-# The page loads this. It is a quarter smaller than gzip's, even from a host that compresses nothing.
-xz --force --keep --check=crc32 --threads=1 wasm/pkg/toyc_bg.wasm

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { defineConfig, type UserConfig } from "vite";
 import { VitePWA } from "vite-plugin-pwa";
 import { viteSingleFile } from "vite-plugin-singlefile";
-import { fontSubsets, markdown, pageName } from "./build/plugins.ts";
+import { fontSubsets, gzipped, markdown, pageName } from "./build/plugins.ts";
 
 export default defineConfig(({ mode }) => {
   const { plugins = [], build, resolve } = mode === "one-file" ? oneFile() : site();
@@ -28,7 +28,7 @@ function site(): UserConfig {
   const pwa = VitePWA({
     registerType: "autoUpdate",
     workbox: {
-      globPatterns: ["**/*.{html,js,css,xz}"],
+      globPatterns: ["**/*.{html,js,css,wasm}"],
       maximumFileSizeToCacheInBytes: 16 << 20,
       // Other pages in the same folder are not ours to answer.
       navigateFallback: null,
@@ -49,6 +49,6 @@ function oneFile(): UserConfig {
   return {
     resolve: { alias: [{ find: /\/hosting$/, replacement: "/hostingInOneFile" }] },
     build: { emptyOutDir: false },
-    plugins: [viteSingleFile(), pageName("toyc-offline.html")],
+    plugins: [gzipped(), viteSingleFile(), pageName("toyc-offline.html")],
   };
 }

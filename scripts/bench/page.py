@@ -26,6 +26,16 @@ int step_{number}(const int *values, int count) {{
 }}
 """
 
+MAIN = """\
+int main(void) {
+    int values[] = {1, 2, 3};
+    int total = 0;
+    for (int count = 0; count < 3; count++)
+        total += step_1(values, count);
+    return total;
+}
+"""
+
 
 def page() -> None:
     subprocess.run(["make", "--silent", "site"], cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
@@ -38,6 +48,8 @@ def page() -> None:
         print_sizes([SITE / file for file in figures["first-load"]])
         print_times("A C program of 200 lines at -O0 and -O2", figures["short"])
         print_times("A C program of 5,000 lines at -O0 and -O2", figures["long"])
+        rows = {view: [statistics.median(times[it]) for it in ["short", "long"]] for view, times in figures["views"].items()}
+        print_table("Opening a view for the first time (ms)", ["200 lines", "5,000 lines"], rows, ".0f", None)
         rows = {}
         for program, in_chromium in figures["compile"].items():
             [native] = best_times([[TOYC, "-O2", "-c", PROGRAMS / program, "-o", folder / "out.o"]], 20)
@@ -48,15 +60,15 @@ def page() -> None:
 def write_programs(folder: Path) -> None:
     tree, queens = ((PROGRAMS / name).read_text() for name in ["avl_tree.c", "n_queens.c"])
     (folder / "short.c").write_text(tree + queens.replace("main(", "queens(").replace("random_state", "seed"))
-    (folder / "long.c").write_text("".join(FUNCTION.format(number=number) for number in range(500)))
+    (folder / "long.c").write_text("".join(FUNCTION.format(number=number) for number in range(500)) + MAIN)
     shutil.copytree(PROGRAMS, folder / "programs", ignore=lambda _, names: [it for it in names if Path(it).suffixes != [".c"]])
 
 
 def print_sizes(first_load: list[Path]) -> None:
     one_file = SITE / "toyc-offline.html"
     groups = {
-        "first load: WebAssembly": [file for file in first_load if file.suffix == ".xz"],
-        "first load: HTML, JavaScript, CSS and fonts": [file for file in first_load if file.suffix != ".xz"],
+        "first load: WebAssembly": [file for file in first_load if file.suffix == ".wasm"],
+        "first load: HTML, JavaScript, CSS and fonts": [file for file in first_load if file.suffix != ".wasm"],
         "first load in all": first_load,
         "the whole site, as cached for offline use": [it for it in SITE.rglob("*") if it.is_file() and it != one_file],
         one_file.name: [one_file],

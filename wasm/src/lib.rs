@@ -1,13 +1,13 @@
 //! The page's bindings. They only carry values across; `toyc::driver` does the work.
+//!
+//! They are built twice. The basic module is the page's first download: it compiles to x86-64, gives
+//! the reasons and reads links. The full one, with the feature `full`, does everything.
 
-mod batch;
 mod column;
-mod debugger;
-mod instruction;
+#[cfg(feature = "full")]
+mod full;
 mod json;
 mod link;
-mod report;
-mod stages;
 
 use json::{from_value, to_value};
 use toyc::driver::{self, Column, Document};
@@ -37,33 +37,17 @@ pub fn catalog() -> Result<JsValue> {
     to_value(&driver::CATALOG)
 }
 
-#[wasm_bindgen(js_name = objectFile)]
-pub fn object_file(
-    #[wasm_bindgen(unchecked_param_type = "Source")] source: JsValue,
-    #[wasm_bindgen(unchecked_param_type = "Column")] column: JsValue,
-) -> Result<Option<Vec<u8>>> {
-    Ok(from_value::<Document>(source)?.object_file(&from_value(column)?))
-}
-
-#[wasm_bindgen(js_name = assemblyFile)]
-pub fn assembly_file(
-    #[wasm_bindgen(unchecked_param_type = "Source")] source: JsValue,
-    #[wasm_bindgen(unchecked_param_type = "Column")] column: JsValue,
-) -> Result<Option<String>> {
-    Ok(from_value::<Document>(source)?.assembly_file(&from_value(column)?))
-}
-
-#[wasm_bindgen(js_name = editableAssembly)]
-pub fn editable_assembly(
-    #[wasm_bindgen(unchecked_param_type = "Source")] source: JsValue,
-    #[wasm_bindgen(unchecked_param_type = "Column")] column: JsValue,
-) -> Result<Option<String>> {
-    Ok(from_value::<Document>(source)?.editable_assembly(&from_value(column)?))
-}
-
 #[wasm_bindgen]
-#[derive(Default)]
 pub struct Session(driver::Session);
+
+impl Default for Session {
+    fn default() -> Session {
+        Session(match cfg!(feature = "full") {
+            true => driver::Session::default(),
+            false => driver::Session::for_generated_x86(),
+        })
+    }
+}
 
 #[wasm_bindgen]
 impl Session {

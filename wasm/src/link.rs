@@ -1,6 +1,6 @@
-//! Links, and files that are opened or downloaded.
+//! Links, and files that are opened.
 
-use toyc::driver::{self, Document, Language, Link};
+use toyc::driver::{Language, Link};
 use wasm_bindgen::prelude::*;
 
 use crate::{Result, from_value, to_value};
@@ -26,16 +26,4 @@ pub fn decode_link(fragment: &str) -> Result<JsValue> {
 #[wasm_bindgen(js_name = languageOfExtension, unchecked_return_type = "Language | null")]
 pub fn language_of_extension(extension: &str) -> Result<JsValue> {
     to_value(&Language::from_extension(extension))
-}
-
-#[wasm_bindgen(js_name = otherLanguage, unchecked_return_type = "Language | null")]
-pub fn other_language(
-    #[wasm_bindgen(unchecked_param_type = "Source")] source: JsValue,
-) -> Result<JsValue> {
-    to_value(&from_value::<Document>(source)?.other_language())
-}
-
-#[wasm_bindgen(js_name = toyRuntime)]
-pub fn toy_runtime() -> String {
-    driver::TOY_RUNTIME.to_owned()
 }

@@ -59,7 +59,7 @@ async function measure({ bindings, module, runs }) {
 
   return runs.map(({ source, level, words, steps }) => {
     const { refusal } = run.open(source, {
-      column: wasm.withFlags(plainColumn(), level),
+      column: wasm.plainColumn(level),
       arguments: words,
       call: "",
       startTime: 0,
@@ -68,18 +68,4 @@ async function measure({ bindings, module, runs }) {
     if (refusal) throw new Error(refusal);
     return steps ? history(steps) : wholeRun();
   });
-
-  function plainColumn() {
-    const switches = { bytes: false, names: false, directives: false, intel: false };
-    return {
-      level: "O0",
-      flags: "",
-      target: "x86",
-      switches,
-      functions: [],
-      diff: false,
-      author: "toyc",
-      assembly: "",
-    };
-  }
 }

@@ -4,7 +4,6 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { expect, type Page, test } from "@playwright/test";
 import type * as Bindings from "../../wasm/pkg/toyc.js";
-import type { Column } from "../src/core/types/Column";
 import { Playground } from "../tests/playground";
 
 const FOLDER = process.env.BENCH_FOLDER ?? ".";
@@ -19,6 +18,7 @@ test("first load", async ({ page, context, baseURL }) => {
   });
   const playground = await new Playground(page).open();
   await expect(playground.region("Remarks")).toContainText("never runs");
+  await page.waitForLoadState("networkidle");
   report("first-load", [...files]);
 });
 
@@ -112,6 +112,44 @@ test("5,000 lines", async ({ page }) => {
   });
 });
 
+/** What is there once a view has opened. Compare comes last, as it is open at the start. */
+const SIGNS = {
+  Passes: ".step-code .box",
+  Allocation: ".ranges .stage-row",
+  Run: ".run .code .row",
+  Report: ".autopsy h2",
+  Compare: ".column + .column .row",
+};
+
+/** From a click on a view's tab until the frame is painted that shows it. */
+function timeView(page: Page, view: string, sign: string) {
+  const tab = page.getByRole("group", { name: "View" }).getByRole("button", { name: view });
+  return tab.evaluate(async (button: HTMLElement, selector) => {
+    const start = performance.now();
+    button.click();
+    do await new Promise(requestAnimationFrame);
+    while (!document.querySelector(selector));
+    await new Promise((resolve) => setTimeout(resolve));
+    return performance.now() - start;
+  }, sign);
+}
+
+test("opening the views", async ({ browser }) => {
+  const times: Record<string, Record<string, number[]>> = {};
+  for (const name of ["short", "long", "short", "long", "short", "long"]) {
+    const page = await browser.newPage();
+    await openProgram(page, `${name}.c`);
+    for (const key of ["ControlOrMeta+End", "ArrowUp", "ArrowUp"]) await page.keyboard.press(key);
+    for (const [view, sign] of Object.entries(SIGNS)) {
+      await page.waitForTimeout(300);
+      const row = times[view] ?? {};
+      times[view] = { ...row, [name]: [...(row[name] ?? []), await timeView(page, view, sign)] };
+    }
+    await page.close();
+  }
+  report("views", times);
+});
+
 test("compile time", async ({ page }) => {
   await page.route("**/pkg/*", (route) =>
     route.fulfill({ path: `../wasm/pkg/${route.request().url().split("/").pop()}` }),
@@ -123,17 +161,7 @@ test("compile time", async ({ page }) => {
       async (text) => {
         const core: typeof Bindings = await import(new URL("pkg/toyc.js", location.href).href);
         await core.default({ module_or_path: "pkg/toyc_bg.wasm" });
-        const switches = { bytes: false, names: false, directives: false, intel: false };
-        const column: Column = {
-          level: "O2",
-          flags: "",
-          target: "x86",
-          switches,
-          functions: [],
-          diff: false,
-          author: "toyc",
-          assembly: "",
-        };
+        const column = core.plainColumn("-O2");
         const time = () => {
           const start = performance.now();
           if (!core.objectFile({ language: "c", text }, column)) throw new Error("it has errors");

@@ -2,6 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { gzipSync } from "node:zlib";
 import { Marked } from "marked";
 import subsetFont from "subset-font";
 import type { Plugin } from "vite";
@@ -47,6 +48,19 @@ export function fontSubsets(): Plugin {
         result = result.replace(reference, `url(${dataUrl("font/woff2", subset)})`);
       }
       return result;
+    },
+  };
+}
+
+/** Imports `FILE?gzip` as a data URL of that file, compressed. */
+export function gzipped(): Plugin {
+  return {
+    name: "gzipped",
+    enforce: "pre",
+    load(path) {
+      if (!path.endsWith("?gzip")) return null;
+      const bytes = gzipSync(readFileSync(path.replace(/\?gzip$/, "")), { level: 9 });
+      return `export default "${dataUrl("application/gzip", bytes)}"`;
     },
   };
 }

@@ -1,6 +1,6 @@
 import { createRoot } from "react-dom/client";
 import { App } from "./App";
-import { ask } from "./core/client";
+import { ask, loadFull } from "./core/client";
 import { keepForOffline } from "./core/hosting";
 import { start } from "./saved/opening";
 import "./styles/base.css";
@@ -16,6 +16,8 @@ Promise.all([ask((core) => core.catalog()), start()]).then(
     root.render(<App catalog={catalog} start={first} />);
     // Only now, so that it finds the compiler in the browser's cache.
     keepForOffline();
+    // A reader who does anything at all will soon want the rest.
+    for (const type of ["pointerdown", "keydown"]) addEventListener(type, loadFull, { once: true });
   },
   (error) =>
     root.render(<p className="notice">The compiler could not be loaded. {String(error)}</p>),

@@ -3,6 +3,7 @@
 import { type ComponentType, lazy } from "react";
 import { CompareView } from "./compare/CompareView";
 import { COMPARE_DEFAULTS, type CompareState } from "./compare/state";
+import { loadFull } from "./core/client";
 import type { Catalog } from "./core/types/Catalog";
 import type { Source } from "./core/types/Source";
 import type { Build } from "./core/useCompilation";
@@ -30,21 +31,26 @@ export const VIEWS: { [Name in View]: ViewEntry<ViewStates[Name]> } = {
     title: "Passes",
     defaults: PASSES_DEFAULTS,
     needsCompiler: true,
-    Component: lazy(() => import("./passes/PassesView")),
+    Component: onDemand(() => import("./passes/PassesView")),
   },
   allocation: {
     title: "Allocation",
     defaults: ALLOCATION_DEFAULTS,
     needsCompiler: true,
-    Component: lazy(() => import("./allocation/AllocationView")),
+    Component: onDemand(() => import("./allocation/AllocationView")),
   },
-  run: { title: "Run", defaults: RUN_DEFAULTS, Component: lazy(() => import("./run/RunView")) },
+  run: { title: "Run", defaults: RUN_DEFAULTS, Component: onDemand(() => import("./run/RunView")) },
   report: {
     title: "Report",
     defaults: REPORT_DEFAULTS,
-    Component: lazy(() => import("./report/ReportView")),
+    Component: onDemand(() => import("./report/ReportView")),
   },
 };
+
+/** Its code and the full module are fetched side by side. */
+function onDemand<Props>(load: () => Promise<{ default: ComponentType<Props> }>) {
+  return lazy(() => Promise.all([load(), loadFull()]).then(([view]) => view));
+}
 
 export type View = keyof ViewStates;
 

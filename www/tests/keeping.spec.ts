@@ -40,19 +40,17 @@ test("a second tab does not overwrite a draft", async ({ playground, context }) 
 
 test("a worker that dies is replaced, and the source stays", async ({ playground, page }) => {
   await playground.write("print(111);");
-  // The remarks are the last thing asked for, so the crash meets the next compilation.
   await expect(playground.column(1)).toContainText("$111");
-  await expect(playground.region("Why")).toContainText("-O0 2 instructions");
-  await page.workers()[0]?.evaluate(() => {
+  const [doomed] = page.workers();
+  await doomed?.evaluate(() => {
     TextDecoder.prototype.decode = () => {
       throw new Error("a crash");
     };
   });
-  await playground.editor.press("Space");
-  await expect(page.getByRole("status")).toContainText("The compiler failed");
-  await expect(playground.editor).toContainText("print(111);");
-  await playground.write("print(222);");
+  await playground.editor.pressSequentially("print(222);");
   await expect(playground.column(1)).toContainText("$222");
+  await expect(playground.editor).toHaveText("print(111);print(222);");
+  await expect.poll(() => page.workers()).not.toContain(doomed);
 });
 
 test("a draft keeps its columns", async ({ playground }) => {

@@ -83,3 +83,20 @@ test("the embed works in a sandboxed frame", async ({ playground, page, context,
   await expect(editor).toHaveText("print(input() * 111);");
   await expect(column).toContainText("$111");
 });
+
+test.describe("without a service worker", () => {
+  test.use({ serviceWorkers: "block" });
+
+  test("editing needs only the basic module, and the full one may come late", async ({ page }) => {
+    await page.context().route("**/toyc_bg-*.wasm", (route) => route.abort());
+    const playground = await new Playground(page).open();
+    await playground.write("int f(void) { return 4000 + 321; }");
+    await expect(playground.column(2)).toContainText("$4321");
+    await expect(playground.region("Why")).toContainText("-O2");
+    await playground.choose("View", "Report");
+    await expect(page.locator(".view")).toContainText("failed");
+    await page.context().unrouteAll();
+    await playground.button("-O1").click();
+    await expect(playground.region("Report")).toContainText("$4321");
+  });
+});

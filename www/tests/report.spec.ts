@@ -44,6 +44,9 @@ test("a report is read, run on a call and downloaded", async ({ newcomer, page }
   const markdown = await download(newcomer, "Markdown");
   expect(markdown.name).toBe("main-autopsy.md");
   expect(markdown.text).toContain("## Function `sum`");
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  await newcomer.button("Copy as Markdown").click();
+  await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toBe(markdown.text);
   await newcomer.button("-O3").click();
   await expect(report).not.toContainText("-O3");
   const facts = JSON.parse((await download(newcomer, "JSON")).text);
@@ -64,6 +67,18 @@ test("it takes input, and stops a program that never ends", async ({ newcomer, p
   await expect(report).toContainText("was stopped");
   await page.getByRole("textbox", { name: "Input", exact: true }).fill("abq");
   await expect(report).toContainText("exits with status 7");
+});
+
+test("a long report comes a part at a time", async ({ newcomer }) => {
+  const functions = Array.from(
+    { length: 60 },
+    (_, it) => `int f${it}(int x) { return x * ${it}; }`,
+  );
+  const report = await openReport(newcomer, functions.join("\n"));
+  await expect(report).toContainText("f0, -O2");
+  await expect(report).not.toContainText("f59, -O2");
+  await newcomer.button("Show more of the report").click();
+  await expect(report).toContainText("f59, -O2");
 });
 
 test.describe("on a phone", () => {

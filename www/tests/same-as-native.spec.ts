@@ -4,25 +4,12 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { extname } from "node:path";
 import { expect, test } from "@playwright/test";
-import { catalog, Debugger, initSync, objectFile } from "../../wasm/pkg/toyc.js";
-import type { Column } from "../src/core/types/Column";
+import { catalog, Debugger, initSync, objectFile, plainColumn } from "../../wasm/pkg/toyc.js";
 import type { Language } from "../src/core/types/Language";
-import type { Level } from "../src/core/types/Level";
 import type { Source } from "../src/core/types/Source";
 import { NATIVE } from "./playground";
 
 const FIXTURES = "../fixtures";
-const switches = { bytes: false, names: false, directives: false, intel: false };
-const columnAt = (level: Level): Column => ({
-  level,
-  flags: "",
-  target: "x86",
-  switches,
-  functions: [],
-  diff: false,
-  author: "toyc",
-  assembly: "",
-});
 
 /** Benchmarks take longer than this, and are only compiled. */
 const MOST_INSTRUCTIONS = 10_000_000;
@@ -32,14 +19,14 @@ const { languages, levels } = catalog();
 
 test.describe.configure({ timeout: 300_000 });
 
-for (const language of languages) {
+// The object of an assembly file is GNU as's, natively.
+for (const language of languages.filter((it) => it !== "assembly")) {
   test(`every .${language} fixture compiles to the native bytes at every level`, () => {
-    test.skip(language === "assembly", "natively, GNU as makes the object");
     let compiled = 0;
     for (const { path, source, toyc } of fixturesIn(language)) {
       for (const level of levels) {
         const native = toyc(`-${level}`, "-c", "-o", "-");
-        const bytes = objectFile(source, columnAt(level));
+        const bytes = objectFile(source, plainColumn(`-${level}`));
         const isSame = bytes ? native.stdout.equals(bytes) : native.status === 1;
         expect(isSame, `${path} at -${level}`).toBe(true);
         if (bytes) compiled++;
@@ -47,7 +34,9 @@ for (const language of languages) {
     }
     expect(compiled).toBeGreaterThan(0);
   });
+}
 
+for (const language of languages) {
   test(`every short .${language} fixture runs as in the native emulator`, () => {
     let ran = 0;
     for (const { path, source, toyc } of fixturesIn(language)) {
@@ -83,7 +72,7 @@ function* fixturesIn(language: Language) {
 /** Undefined for a program that has errors or no `main`, or runs for long. */
 function runWithoutInput(source: Source) {
   const run = new Debugger();
-  const request = { column: columnAt("O2"), arguments: "", call: "", input: [null] };
+  const request = { column: plainColumn("-O2"), arguments: "", call: "", input: [null] };
   const { hasMain } = run.open(source, { ...request, startTime: Date.now() });
   run.begin({ kind: "goTo", step: MOST_INSTRUCTIONS });
   while (run.advance(MOST_INSTRUCTIONS));

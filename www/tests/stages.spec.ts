@@ -55,6 +55,20 @@ test("a loop is walked through the passes as a graph", async ({ playground, page
   await expect(viewer.locator("svg")).toContainText("a.1 * b.1");
 });
 
+test("machine code follows the chosen syntax", async ({ playground, page }) => {
+  await playground.pick("Examples", "Where phis stand");
+  await playground.button("Settings").click();
+  await page.getByRole("group", { name: "Syntax" }).getByRole("button", { name: "Intel" }).click();
+  await page.keyboard.press("Escape");
+  await step(playground, "instruction selection").click();
+  await expect(page.locator(".step-code")).toContainText(/imul +step\.1, b\.1/);
+  await playground.choose("View", "Allocation");
+  const code = page.getByRole("listbox", { name: "Live ranges" });
+  await expect(code).toContainText("mov n.1, rdi");
+  await playground.button("Intel").click();
+  await expect(code).toContainText("movq %rdi, n.1");
+});
+
 test("a pass that is switched off changes the assembly", async ({ playground, page }) => {
   await playground.pick("Examples", "Where phis stand");
   await step(playground, "invariant motion").first().click();

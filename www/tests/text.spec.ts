@@ -88,11 +88,20 @@ for (const encoding of ["utf8", "utf16le"] as const) {
   });
 }
 
+test("a file with Latin-1 in a comment compiles", async ({ playground }) => {
+  const text = "/* d\xe9j\xe0 vu \xa9 */\r\nint seen(void) { return 4321; } // na\xefve";
+  await pickFile(playground, "old.c", Buffer.from(text, "latin1"));
+  await expect(playground.column(2)).toContainText("$4321");
+});
+
 test("a dropped file opens beside the draft", async ({ playground, page }) => {
   await playground.write("print(111);");
   const dataTransfer = await page.evaluateHandle(() => {
     const transfer = new DataTransfer();
-    transfer.items.add(new File(["int dropped(void) { return 1; }"], "dropped.c"));
+    const utf16 = Uint16Array.from("\ufeffint dropped(void)\r\n{ return 1; }", (it) =>
+      it.charCodeAt(0),
+    );
+    transfer.items.add(new File([utf16], "dropped.c"));
     return transfer;
   });
   await playground.editor.dispatchEvent("drop", { dataTransfer });

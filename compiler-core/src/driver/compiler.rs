@@ -166,6 +166,10 @@ impl<'a> Compiler<'a> {
                 x86::assemble(self.sources.file(self.file), None, &mut self.diagnostics);
             return assembled.map(|(assembly, encoded)| Code { assembly, encoded });
         }
+        self.generated_code()
+    }
+
+    pub fn generated_code(&mut self) -> Option<Code> {
         let assembly = self.assembly()?;
         Some(Code { encoded: x86::encode(&assembly), assembly })
     }

@@ -5,15 +5,15 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::{Author, Code, Column, Compilation, Document, Language, Options, Target};
+use super::{Author, Code, Column, Compilation, Compiler, Document, Language, Options, Target};
 use crate::explain::{self, LineReport, Listing, Problem, source_line};
 use crate::ir;
 use crate::opt::{Level, PassId};
 use crate::source::{MAX_SOURCE_BYTES, Span};
 use crate::trace::{Outcome, Remark};
 
-#[derive(Default)]
 pub struct Session {
+    make: fn(&Document, &Column, &Options) -> Build,
     document: Option<Document>,
     /// The oldest first.
     builds: Vec<(Column, Build)>,
@@ -68,7 +68,33 @@ pub struct LineMark {
     pub gone_in: Option<usize>,
 }
 
+impl Default for Session {
+    fn default() -> Session {
+        Session { make: any_code, document: None, builds: Vec::new() }
+    }
+}
+
+fn any_code(document: &Document, column: &Column, options: &Options) -> Build {
+    document.with_source(|source| match document.target_of(column) {
+        Target::X86 => document.machine_code(column, options).map(Product::from),
+        Target::Bytecode => super::bytecode_listing(source, options).map(Product::Text),
+        Target::Llvm => super::llvm_listing(source, options).map(Product::Text),
+    })
+}
+
+fn generated_x86(document: &Document, column: &Column, options: &Options) -> Build {
+    assert!(document.why_unexplained(column).is_none() && column.target == Target::X86);
+    let compile = |source: super::Source| Compiler::run(source, options, Compiler::generated_code);
+    document.with_source(compile).map(Product::from)
+}
+
 impl Session {
+    /// One that takes only columns of x86-64 that toyc compiles. A program with no other session
+    /// links neither the assembler nor the other targets.
+    pub fn for_generated_x86() -> Session {
+        Session { make: generated_x86, document: None, builds: Vec::new() }
+    }
+
     pub fn compare(&mut self, document: &Document, columns: &[Column]) -> Comparison {
         let mut comparison = self.check(document, columns);
         if let Some(output) = &mut comparison.output {
@@ -192,18 +218,13 @@ impl Session {
             return read(build);
         }
         let options = Options { record: true, ..column.options().unwrap_or_default() };
-        let build = document.with_source(|source| match document.target_of(column) {
-            Target::X86 => document
-                .machine_code(column, &options)
-                .map(|code| Product::MachineCode(code.into())),
-            Target::Bytecode => super::bytecode_listing(source, &options).map(Product::Text),
-            Target::Llvm => super::llvm_listing(source, &options).map(Product::Text),
-        });
+        let build = (self.make)(document, column, &options);
         if build.product.is_none() {
             return read(&build);
         }
         if !is_current {
-            *self = Session { document: Some(document.clone()), builds: Vec::new() };
+            self.document = Some(document.clone());
+            self.builds.clear();
         }
         if self.builds.len() == MOST_BUILDS {
             self.builds.remove(0);
@@ -236,6 +257,12 @@ impl LineFates {
 
     fn lost(&self, line: u32) -> bool {
         self.rewritten.contains(&line) && !self.kept.contains(&line)
+    }
+}
+
+impl From<Code> for Product {
+    fn from(code: Code) -> Product {
+        Product::MachineCode(Box::new(code))
     }
 }
 

@@ -2,9 +2,8 @@
 
 import { Play } from "lucide-react";
 import { useCallback, useState } from "react";
-import type { Core } from "../core/client";
+import { askFull, type FullCore } from "../core/client";
 import { useAnswer } from "../core/useAnswer";
-import { columnAt } from "../listing/column";
 import type { AllocationState } from "../passes/state";
 import { NoSubject, SubjectBar, subjectColumn, useCursorFunction } from "../passes/subject";
 import { Prose } from "../shell/Prose";
@@ -22,16 +21,18 @@ export default function AllocationView(props: ViewProps<AllocationState>) {
   // A link can hold any number.
   const step = state.step >>> 0;
   const { column, addFlags } = subjectColumn(props);
+  const { level, flags } = column;
   const [pick, setPick] = useState<Picked & { of: unknown[] }>();
   // What was picked is part of one function in one compilation.
   const subject = [source, column, name];
   const picked = pick?.of.every((it, index) => it === subject[index]) ? pick : undefined;
   const around = picked?.value ?? picked?.edge?.ends[0] ?? null;
   const { answer, failure } = useAnswer(
+    askFull,
     useCallback(
-      async (core: Core) => ({
+      async (core: FullCore) => ({
         sheet: await core.flagSheet(column),
-        view: await core.allocation(source, column, { function: name, step, fixed, around }),
+        view: await core.stages.allocation(source, column, { function: name, step, fixed, around }),
       }),
       [source, column, name, step, fixed, around],
     ),
@@ -82,7 +83,9 @@ export default function AllocationView(props: ViewProps<AllocationState>) {
           type="button"
           className="bar-end"
           onClick={() =>
-            onShow("run", { column: { ...columnAt(column.level), flags: column.flags } })
+            onShow("run", {
+              column: { ...props.views.run.column, level, flags, target: "x86", author: "toyc" },
+            })
           }
         >
           <Play /> Run the result

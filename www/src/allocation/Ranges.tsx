@@ -2,8 +2,8 @@
 
 import { type CSSProperties, useMemo, useRef } from "react";
 import type { RangeRow } from "../core/types/RangeRow";
+import { RowList } from "../listing/RowList";
 import { CodeText } from "../passes/CodeText";
-import { RowList } from "../passes/RowList";
 import { classes } from "../shell/text";
 import { inFocus, type PartProps, paint, shortened, standingOf } from "./picture";
 
@@ -89,7 +89,12 @@ export function Ranges({ line, onLine, ...part }: Props) {
         line={line}
         reveal={reveal}
         classOf={(row, index) =>
-          classes(row.kind, row.vanishes && "vanishes", index === pickedRow && "is-picked")
+          classes(
+            "stage-row",
+            row.kind,
+            row.vanishes && "vanishes",
+            index === pickedRow && "is-picked",
+          )
         }
         onLine={onLine}
         onRow={(row) => onPick({ row })}

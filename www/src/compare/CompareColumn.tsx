@@ -82,7 +82,9 @@ export function CompareColumn({
             Text
           </button>
         )}
-        {(column.target === "x86" || !isOwn) && <SwitchButtons hasNames={isOwn} {...control} />}
+        {(column.target === "x86" || !isOwn) && (
+          <SwitchButtons without={isOwn ? [] : ["names"]} {...control} />
+        )}
         {index > 0 && (
           <button
             type="button"

@@ -6,7 +6,7 @@ import type { Decision } from "../core/types/Decision";
 import type { LineReport } from "../core/types/LineReport";
 import { useAnswer } from "../core/useAnswer";
 import type { Build } from "../core/useCompilation";
-import { titleOf } from "../listing/column";
+import { askAbout, titleOf } from "../listing/column";
 import { Prose } from "../shell/Prose";
 import { Scroller } from "../shell/Scroller";
 import { counted, numbered } from "../shell/text";
@@ -30,16 +30,17 @@ export function Why({ build, line, selection, ...leads }: Props) {
     async (core: Core) => {
       const { source, columns } = build;
       const column = picked === undefined ? undefined : columns[picked];
-      const trail = column && row !== undefined && (await core.reportRow(source, column, row));
+      const trail =
+        column && row !== undefined && (await core.session.reportRow(source, column, row));
       const reports: [number, LineReport][] =
         trail && picked !== undefined
           ? [[picked, trail]]
-          : numbered(await core.reportLine(source, columns, line));
+          : numbered(await core.session.reportLine(source, columns, line));
       return { line, columns, reports, isTrail: Boolean(trail) };
     },
     [build, line, picked, row],
   );
-  const { answer, failure } = useAnswer(question);
+  const { answer, failure } = useAnswer(askAbout(build.source, build.columns), question);
   if (failure) return <p className="notice">The compiler failed to report on this line.</p>;
   return (
     <Scroller label="Why">

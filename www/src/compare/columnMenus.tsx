@@ -1,7 +1,7 @@
 // A column's choice of functions, and its code to take away.
 
 import { Download, ListFilter } from "lucide-react";
-import { ask, type Question } from "../core/client";
+import { askFull, type FullCore } from "../core/client";
 import type { Column } from "../core/types/Column";
 import type { Listing } from "../core/types/Listing";
 import type { Source } from "../core/types/Source";
@@ -50,18 +50,22 @@ interface ExportProps {
 }
 
 export function ExportMenu({ source, column, listing, onOpen, onRun }: ExportProps) {
-  const item = (title: string, name: string, make: Question<string | Uint8Array | undefined>) => (
+  const item = (
+    title: string,
+    name: string,
+    make: (core: FullCore) => Promise<string | Uint8Array | undefined>,
+  ) => (
     <button
       type="button"
       onClick={() =>
-        ask(make).then((contents) => contents !== undefined && download(name, contents))
+        askFull(make).then((contents) => contents !== undefined && download(name, contents))
       }
     >
       {title}
     </button>
   );
   async function edit() {
-    const text = await ask((core) => core.editableAssembly(source, column));
+    const text = await askFull((core) => core.editableAssembly(source, column));
     if (text !== undefined) onOpen({ language: "assembly", text });
   }
   const isTheSource = source.language === "assembly" && column.author === "toyc";

@@ -1,5 +1,6 @@
 import { useCallback, useRef } from "react";
 import { withRecordings } from "../assembly/recordings";
+import { askAbout } from "../listing/column";
 import type { Core } from "./client";
 import type { Column } from "./types/Column";
 import type { Comparison } from "./types/Comparison";
@@ -30,20 +31,21 @@ export function useCompilation(
   const last = useRef<Build & { asked: Column[] }>(undefined);
   const question = useCallback(
     async (core: Core, isOutdated: () => boolean) => {
-      const compare = async (version: Source) => {
+      const compare = async (asked: Core, version: Source) => {
         const filled = await withRecordings(columns, version);
         const needed = withListings ? filled : filled.slice(0, 1);
-        const json = await core.compare(version, needed, withListings);
+        const json = await asked.session.compare(version, needed, withListings);
         return { json, inputs: { documentKey, source: version, columns: filled, asked: columns } };
       };
       const before = last.current?.documentKey === documentKey ? last.current : undefined;
-      const { json, inputs } = await compare(source);
+      const { json, inputs } = await compare(core, source);
       if (json.length > LONG_ANSWER && isOutdated()) return undefined;
       const { problems, output }: Comparison = JSON.parse(json);
       last.current = output ? { ...inputs, output } : before;
       const lacksListings = withListings && before?.output.listings.length === 0;
       if (!output && before && (before.asked !== columns || lacksListings)) {
-        const again = await compare(before.source);
+        // It may be in another language, and so be for the other worker.
+        const again = await askAbout(before.source, columns)((it) => compare(it, before.source));
         const older: Comparison = JSON.parse(again.json);
         if (older.output) last.current = { ...again.inputs, output: older.output };
       }
@@ -51,7 +53,7 @@ export function useCompilation(
     },
     [documentKey, source, columns, withListings],
   );
-  const { answer, failure } = useAnswer(question);
+  const { answer, failure } = useAnswer(askAbout(source, columns), question);
   const isStale = failure !== undefined || answer?.build?.source !== answer?.source;
   return { checked: answer, build: answer?.build, isStale, failure };
 }

@@ -1,5 +1,5 @@
 import { type ComponentProps, type RefObject, useCallback } from "react";
-import type { Core } from "../core/client";
+import { askFull, type FullCore } from "../core/client";
 import type { Language } from "../core/types/Language";
 import type { Problem } from "../core/types/Problem";
 import type { Source } from "../core/types/Source";
@@ -72,7 +72,10 @@ export function SourcePane({
 
 /** For text that was pasted while another language was chosen. */
 function OtherLanguage({ source, onLanguage }: Pick<Props, "source" | "onLanguage">) {
-  const { answer } = useAnswer(useCallback((core: Core) => core.otherLanguage(source), [source]));
+  const { answer } = useAnswer(
+    askFull,
+    useCallback((core: FullCore) => core.otherLanguage(source), [source]),
+  );
   if (!answer) return null;
   const { title } = LANGUAGES[answer];
   return (

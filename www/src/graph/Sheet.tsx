@@ -57,22 +57,27 @@ export function Sheet({ label, fileName, width, height, reveal, children }: Prop
   const zoomBy = (steps: number) =>
     Math.abs(zoom + steps) > MOST_ZOOM_STEPS ? undefined : () => setZoom(zoom + steps);
   const save = () =>
-    drawing.current && download(`${fileName}.svg`, standalone(drawing.current), "image/svg+xml");
+    drawing.current &&
+    download(`${fileName}.svg`, standalone(drawing.current, width, height), "image/svg+xml");
   return (
     <div className="sheet">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: Safari scrolls by keyboard only what has focus. */}
       <section className="sheet-pane" ref={pane} aria-label={label} tabIndex={0}>
-        <svg
-          ref={drawing}
-          className="drawing"
-          role="img"
-          aria-label={label}
-          viewBox={`0 0 ${width} ${height}`}
-          style={{ width: width * scale, height: height * scale }}
-        >
-          <rect className="paper" width={width} height={height} />
-          {children}
-        </svg>
+        {room && (
+          <svg
+            ref={drawing}
+            className="drawing"
+            role="img"
+            aria-label={label}
+            style={{ width: width * scale, height: height * scale }}
+          >
+            {/* Unlike a viewBox, this can glide to a new size along with the boxes. */}
+            <g className="scaled" style={{ scale }}>
+              <rect className="paper" width={width} height={height} />
+              {children}
+            </g>
+          </svg>
+        )}
       </section>
       <div className="sheet-tools">
         <IconButton label="Zoom out" onClick={zoomBy(-1)}>

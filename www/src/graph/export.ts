@@ -3,11 +3,9 @@
 /** Each with the value that goes without saying. */
 const PROPERTIES = {
   fill: "",
-
   stroke: "none",
   "stroke-width": "1px",
   "stroke-dasharray": "none",
-
   opacity: "1",
 };
 const TEXT_PROPERTIES = {
@@ -17,7 +15,7 @@ const TEXT_PROPERTIES = {
   "text-anchor": "start",
 };
 
-export function standalone(drawing: SVGSVGElement): string {
+export function standalone(drawing: SVGSVGElement, width: number, height: number): string {
   for (const animation of drawing.getAnimations({ subtree: true })) animation.finish();
   const copy = drawing.cloneNode(true) as SVGSVGElement;
   const copies = copy.querySelectorAll("*");
@@ -34,9 +32,9 @@ export function standalone(drawing: SVGSVGElement): string {
     element.removeAttribute("style");
     if (style.opacity === "0") element.remove();
   });
-  const { width, height } = drawing.viewBox.baseVal;
   copy.removeAttribute("class");
   copy.removeAttribute("style");
+  copy.setAttribute("viewBox", `0 0 ${width} ${height}`);
   copy.setAttribute("width", String(width));
   copy.setAttribute("height", String(height));
   copy.setAttributeNS("http://www.w3.org/XML/1998/namespace", "xml:space", "preserve");

@@ -1,7 +1,7 @@
 // What one row of a listing means: in words on the left, and byte by byte on the right.
 
 import { useCallback } from "react";
-import type { Core } from "../core/client";
+import { askFull, type FullCore } from "../core/client";
 import type { Column } from "../core/types/Column";
 import type { EncodingField } from "../core/types/EncodingField";
 import type { Explanation } from "../core/types/Explanation";
@@ -21,10 +21,10 @@ interface Props {
 
 export function InstructionPanel({ source, column, row }: Props) {
   const question = useCallback(
-    (core: Core) => core.explainRow(source, column, row),
+    (core: FullCore) => core.session.explainRow(source, column, row),
     [source, column, row],
   );
-  const { answer, failure } = useAnswer(question);
+  const { answer, failure } = useAnswer(askFull, question);
   if (failure) return <p className="notice">The compiler failed to explain this row.</p>;
   if (answer === undefined) return null;
   if (answer === null) return <p className="notice">There is nothing to say about this row.</p>;

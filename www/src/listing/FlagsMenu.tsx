@@ -2,7 +2,7 @@
 
 import { SlidersHorizontal } from "lucide-react";
 import { useCallback, useState } from "react";
-import type { Core } from "../core/client";
+import { ask, type Core } from "../core/client";
 import type { Column } from "../core/types/Column";
 import type { Toggle } from "../core/types/Toggle";
 import { useAnswer } from "../core/useAnswer";
@@ -32,6 +32,7 @@ export function FlagsMenu(props: Props) {
 
 function FlagSheet({ column, onChange }: Props) {
   const { answer: sheet } = useAnswer(
+    ask,
     useCallback((core: Core) => core.flagSheet(column), [column]),
   );
   const [typed, setTyped] = useState<string>();

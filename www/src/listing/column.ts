@@ -1,5 +1,5 @@
 import { isRecorded, titleOfCompiler } from "../assembly/recordings";
-import { ask } from "../core/client";
+import { type Ask, ask, askFull, type Core } from "../core/client";
 import type { Column } from "../core/types/Column";
 import type { Level } from "../core/types/Level";
 import type { Source } from "../core/types/Source";
@@ -43,3 +43,7 @@ export const isCompiled = ({ author }: Column, { language }: Source) =>
 
 export const hasLevel = (column: Column, source: Source) =>
   isCompiled(column, source) || isRecorded(column.author);
+
+/** The basic module has neither the assembler nor the other targets. */
+export const askAbout = (source: Source, columns: Column[]): Ask<Core> =>
+  columns.every((column) => isCompiled(column, source) && column.target === "x86") ? ask : askFull;

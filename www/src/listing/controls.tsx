@@ -86,10 +86,10 @@ const SWITCHES: [keyof Switches, string, string][] = [
 export function SwitchButtons({
   column,
   onChange,
-  hasNames = true,
-}: Props & { hasNames?: boolean }) {
+  without = [],
+}: Props & { without?: (keyof Switches)[] }) {
   const { switches } = column;
-  return SWITCHES.filter(([name]) => hasNames || name !== "names").map(([name, label, title]) => (
+  return SWITCHES.filter(([name]) => !without.includes(name)).map(([name, label, title]) => (
     <button
       key={name}
       type="button"

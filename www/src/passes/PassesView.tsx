@@ -2,7 +2,7 @@
 
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import { lazy, Suspense, useCallback, useEffect, useState } from "react";
-import type { Core } from "../core/client";
+import { askFull, type FullCore } from "../core/client";
 import type { PassesView as Passes } from "../core/types/PassesView";
 import type { PhiReason } from "../core/types/PhiReason";
 import type { StepEntry } from "../core/types/StepEntry";
@@ -28,10 +28,11 @@ export default function PassesView(props: ViewProps<PassesState>) {
   const isExact = state.step.includes("/");
   const line = isExact ? 0 : props.line;
   const { answer, failure } = useAnswer(
+    askFull,
     useCallback(
-      async (core: Core) => {
+      async (core: FullCore) => {
         const question = { function: state.function, step: state.step, line };
-        return { question, passes: await core.passes(source, column, question) };
+        return { question, passes: await core.stages.passes(source, column, question) };
       },
       [source, column, state.function, state.step, line],
     ),

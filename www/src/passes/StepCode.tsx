@@ -2,9 +2,9 @@
 
 import { useMemo } from "react";
 import type { StepDetail } from "../core/types/StepDetail";
+import { RowList } from "../listing/RowList";
 import { classes, numbered } from "../shell/text";
 import { CHANGE_MARKS, CodeText } from "./CodeText";
-import { RowList } from "./RowList";
 
 interface Props {
   detail: StepDetail;
@@ -16,7 +16,14 @@ export function StepCode({ detail: { tokens, rows }, ...linked }: Props) {
   const firstChange = useMemo(() => ({ index: rows.findIndex((row) => row.change) }), [rows]);
   if (tokens) {
     return (
-      <RowList key="tokens" label="Tokens" rows={tokens} rowHeight={44} {...linked}>
+      <RowList
+        key="tokens"
+        label="Tokens"
+        rows={tokens}
+        rowHeight={44}
+        classOf={() => "stage-row"}
+        {...linked}
+      >
         {(row) => (
           <>
             <span className="line">{row.line}</span>
@@ -35,7 +42,7 @@ export function StepCode({ detail: { tokens, rows }, ...linked }: Props) {
       label="Code after this step"
       rows={rows}
       reveal={firstChange}
-      classOf={(row) => classes(row.kind, row.change)}
+      classOf={(row) => classes("stage-row", row.kind, row.change)}
       {...linked}
     >
       {(row) => (

@@ -4,7 +4,7 @@ import { type ReactNode, useEffect, useEffectEvent, useRef } from "react";
 import type { Column } from "../core/types/Column";
 import type { Functions } from "../core/types/Functions";
 import { columnAt, withFlags } from "../listing/column";
-import { LevelSelect } from "../listing/controls";
+import { LevelSelect, SwitchButtons } from "../listing/controls";
 import { FlagsMenu } from "../listing/FlagsMenu";
 import type { ViewProps } from "../views";
 import type { SubjectState } from "./state";
@@ -75,6 +75,11 @@ export function SubjectBar({ view, functions, onFunction, children }: BarProps) 
       )}
       <LevelSelect levels={view.catalog.levels} column={column} onChange={setColumn} />
       <FlagsMenu column={column} onChange={setColumn} />
+      <SwitchButtons
+        column={column}
+        without={["bytes", "names", "directives"]}
+        onChange={setColumn}
+      />
       {children}
     </div>
   );

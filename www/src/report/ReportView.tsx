@@ -1,8 +1,8 @@
 // The autopsy of the program, to read, copy or download.
 
 import { Download } from "lucide-react";
-import { useCallback, useMemo } from "react";
-import { ask, type Core } from "../core/client";
+import { useCallback, useMemo, useState } from "react";
+import { askFull, type FullCore } from "../core/client";
 import type { Level } from "../core/types/Level";
 import type { ReportFormat } from "../core/types/ReportFormat";
 import { useAnswer } from "../core/useAnswer";
@@ -22,6 +22,9 @@ const FORMATS: [ReportFormat, string, string][] = [
   ["json", "JSON", "application/json"],
 ];
 
+/** Drawing all of a long program's report at once would hold up the tab. */
+const BLOCKS_AT_A_TIME = 400;
+
 export default function ReportView({ catalog, source, state, onState }: ViewProps<ReportState>) {
   const { call, input, worksheet } = state;
   const request = useMemo(() => {
@@ -30,12 +33,14 @@ export default function ReportView({ catalog, source, state, onState }: ViewProp
     return { levels, call, worksheet };
   }, [catalog, state.levels, call, worksheet]);
   const question = useCallback(
-    (core: Core) => core.reportPage(source, request, input),
+    (core: FullCore) => core.reportPage(source, request, input),
     [source, request, input],
   );
-  const { answer, failure } = useAnswer(question);
+  const { answer, failure } = useAnswer(askFull, question);
+  const [shown, setShown] = useState(BLOCKS_AT_A_TIME);
+  const blocks = useMemo(() => answer?.blocks.slice(0, shown), [answer, shown]);
   const text = async (format: ReportFormat) =>
-    (await ask((core) => core.reportText(source, request, input, format))) ?? "";
+    (await askFull((core) => core.reportText(source, request, input, format))) ?? "";
 
   function toggle(level: Level) {
     const others = request.levels.filter((other) => other !== level);
@@ -111,8 +116,16 @@ export default function ReportView({ catalog, source, state, onState }: ViewProp
           <Prose text={answer?.problem ?? ""} />
         )}
       </p>
+      {!answer && !failure && <p className="notice is-late">Running the program at each level…</p>}
       <Scroller label="Report">
-        <article className="autopsy">{answer && <Blocks blocks={answer.blocks} />}</article>
+        <article className="autopsy">
+          {blocks && <Blocks blocks={blocks} />}
+          {answer && answer.blocks.length > shown && (
+            <button type="button" onClick={() => setShown(2 * shown)}>
+              Show more of the report
+            </button>
+          )}
+        </article>
       </Scroller>
     </div>
   );

@@ -1,6 +1,6 @@
 // One run in the worker, as seen from the page.
 
-import { ask, type Core, type Question } from "../core/client";
+import { askFull, type FullCore } from "../core/client";
 import type { Column } from "../core/types/Column";
 import type { Command } from "../core/types/Command";
 import type { Focus } from "../core/types/Focus";
@@ -130,7 +130,7 @@ export class Run {
 
   /** Takes bytes in hex, or null for the end of the input. Gives what is wrong with them. */
   async giveInput(hex: string | null) {
-    const problem = await ask((core) => core.giveInput(hex));
+    const problem = await askFull((core) => core.giveInput(hex));
     if (problem) return problem;
     this.inputs?.onPlan({ input: [...this.inputs.plan.input, hex] });
     this.obey();
@@ -164,7 +164,7 @@ export class Run {
     if (plan.step > 0 && generation === this.generation) this.goTo(plan.step);
   }
 
-  private async show(core: Core): Promise<RunSnapshot> {
+  private async show(core: FullCore): Promise<RunSnapshot> {
     if (!this.inputs) return {};
     const [code, , moment] = await Promise.all([
       core.runListing(this.inputs.column.switches),
@@ -185,11 +185,10 @@ export class Run {
     return moment ? { moment } : { moment: undefined, refusal: this.snapshot.refusal ?? LOST };
   }
 
-  private async update(question: (core: Core, inputs: RunInputs) => Promise<RunSnapshot>) {
+  private async update(question: (core: FullCore, inputs: RunInputs) => Promise<RunSnapshot>) {
     const { generation, inputs } = this;
     if (!inputs) return;
-    const asked: Question<RunSnapshot> = (core) => question(core, inputs);
-    const changes = await ask(asked).catch((error) => ({
+    const changes = await askFull((core) => question(core, inputs)).catch((error) => ({
       moment: undefined,
       command: undefined,
       refusal: `the compiler failed (${error}); press Reset`,

@@ -138,7 +138,10 @@ export default function RunView(props: ViewProps<RunViewState>) {
               <div className="bar">
                 <h2>Code</h2>
                 {moment.processor && (
-                  <SwitchButtons hasNames={isCompiled(column, source)} {...columnProps} />
+                  <SwitchButtons
+                    without={isCompiled(column, source) ? [] : ["names"]}
+                    {...columnProps}
+                  />
                 )}
               </div>
               <Code

@@ -1,5 +1,6 @@
 import { CircleHelp, ExternalLink, RotateCcw, Settings } from "lucide-react";
 import { lazy, Suspense, useCallback, useState } from "react";
+import { ask } from "../core/client";
 import { useAnswer } from "../core/useAnswer";
 import icon from "../icon.svg";
 import { currentFragment, fragmentOf, pageUrl } from "../saved/links";
@@ -97,7 +98,7 @@ const LINK_MILLISECONDS = 150;
 export function EmbedHeader({ current, line, onOpen }: Omit<Props, "onFile" | "onSetup">) {
   const { source, setup } = useSettled(current, LINK_MILLISECONDS);
   const question = useCallback(() => fragmentOf(source, line, setup), [source, line, setup]);
-  const { answer } = useAnswer(question);
+  const { answer } = useAnswer(ask, question);
   const fragment = answer && "Ok" in answer ? answer.Ok : currentFragment();
   const reset = () =>
     currentFragment() ? fromLink(currentFragment()).then(onOpen) : location.reload();

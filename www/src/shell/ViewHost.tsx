@@ -26,7 +26,7 @@ function Host<Name extends View>({ view, ...rest }: Props<Name>) {
   }
   return (
     <Guard onReset={() => onState(VIEWS[view].defaults)}>
-      <Suspense>
+      <Suspense fallback={<p className="notice is-late">Loading…</p>}>
         <Component {...rest} onState={onState} />
       </Suspense>
     </Guard>
