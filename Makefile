@@ -3,7 +3,7 @@
 PORT ?= 4173
 NPX = cd www && npx --no-install
 
-.PHONY: bench check-mir dist run screenshot site dev cli wasm types test lint test-rust test-browser format packages test-programs test-tools
+.PHONY: bench check-mir dist fuzz run screenshot site dev cli wasm types test lint test-rust test-browser format packages test-programs test-tools
 
 run: site
 	$(NPX) vite preview --port $(PORT)
@@ -37,6 +37,10 @@ check-mir:
 # `make bench ONLY="toy size"` runs some of them.
 bench: cli
 	python3 scripts/bench $(ONLY)
+
+# `make fuzz FOR=60 ONLY="c ir"` gives each of some targets that many seconds.
+fuzz: cli
+	scripts/fuzz.sh $(or $(FOR),600) $(ONLY)
 
 # `make site WASM=--dev` is quicker while you work on the Rust code.
 wasm:
