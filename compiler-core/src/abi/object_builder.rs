@@ -3,7 +3,9 @@
 use cranelift_entity::SecondaryMap;
 
 use super::object::{Definition, Object, ObjectSymbol, Relocation, RelocationKind, SectionKind};
-use crate::ir::{Data, Linkage, Piece, Symbol, Symbols};
+use crate::ir::{Data, Declarations, Linkage, Piece, Symbol, Symbols};
+use crate::source::limits::{MAX_STORED_BYTES, too_much_data};
+use crate::source::{Diagnostic, Span};
 
 pub struct ObjectBuilder<'a> {
     pub object: Object,
@@ -69,6 +71,23 @@ impl<'a> ObjectBuilder<'a> {
             self.object.symbols.len() - 1
         })
     }
+}
+
+/// Refuses data whose bytes would not fit in memory. The text of a file can leave out the zeros in
+/// `char table[1 << 30] = {1}`, but an object cannot.
+pub fn check_stored_size(
+    data: &[Data],
+    declarations: &Declarations,
+) -> Result<(), Box<Diagnostic>> {
+    let stored = data.iter().filter(|data| section_of(data) != SectionKind::Zeroed);
+    if stored.clone().map(|data| data.size).sum::<u64>() <= MAX_STORED_BYTES {
+        return Ok(());
+    }
+    let largest = stored.max_by_key(|data| data.size).map(|data| data.symbol);
+    let declared = declarations.statics.iter().find(|&&(symbol, _)| Some(symbol) == largest);
+    let span = declared.map_or_else(Span::default, |&(_, it)| declarations.variables[it].span);
+    let help = "a variable that starts as all zeros takes no room: fill it when the program runs";
+    Err(Diagnostic::error(span, too_much_data()).with_help(help).into())
 }
 
 pub fn section_of(data: &Data) -> SectionKind {

@@ -30,7 +30,7 @@ impl Lexer {
     pub fn new(file: &SourceFile) -> Self {
         let (text, joints) = join_lines(&file.text);
         Lexer {
-            at: if text.starts_with('\u{FEFF}') { '\u{FEFF}'.len_utf8() } else { 0 },
+            at: file.first_byte(),
             text,
             base: file.span().start,
             joints: joints.into(),

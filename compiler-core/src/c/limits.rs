@@ -1,16 +1,16 @@
 //! How much a translation unit may ask for. Each limit is far above real use, and low enough
-//! that reaching it takes well under a second and a gigabyte. `docs/c.md` lists them.
+//! that reaching it takes well under a second and a gigabyte. `docs/limits.md` lists them.
 
 pub const MAX_INCLUDE_DEPTH: usize = 200;
-
-/// Tokens after preprocessing.
-pub const MAX_TOKENS: usize = 1 << 23;
 
 /// Tokens that one use of a macro may copy, counting those of the macros that it uses.
 pub const MAX_TOKENS_PER_EXPANSION: usize = 1 << 21;
 
 /// The same for all uses together.
 pub const MAX_EXPANDED_TOKENS: usize = 1 << 24;
+
+/// And the text of those tokens, since one token can be long.
+pub const MAX_EXPANDED_BYTES: usize = 128 << 20;
 
 /// Parameters of a macro or a function.
 pub const MAX_PARAMETERS: usize = 4096;

@@ -23,11 +23,14 @@ mod tree;
 mod types;
 
 use self::preprocess::Preprocessed;
-use self::token::{Extent, TokenKind, Tokens};
+use self::token::{TokenKind, Tokens};
 use self::tree::Program;
 use crate::abi::prototype::Prototype;
 use crate::ir::Module;
-use crate::source::{Diagnostics, FileId, Lexeme, Outline, SourceMap, describe_stray_character};
+use crate::source::{
+    Diagnostics, FileId, Lexeme, Outline, SourceMap, describe_stray_character,
+    describe_unclosed_literal,
+};
 
 /// One C file to compile, with all that it may need.
 pub struct Input<'a> {
@@ -107,27 +110,23 @@ fn check(input: &mut Input, diagnostics: &mut Diagnostics) -> Option<(Program, T
 /// would say about its surroundings could only mislead.
 fn tokenize(input: &mut Input, diagnostics: &mut Diagnostics) -> Option<Preprocessed> {
     let unit = preprocess::preprocess(input, diagnostics)?;
-    let mut is_clean = true;
-    for (at, token) in (0..).zip(&unit.tokens.list) {
-        let spelling = || unit.tokens.spelling(at);
-        diagnostics.push(match token.kind {
-            TokenKind::Stray => {
-                describe_stray_character(spelling().chars().next().unwrap_or_default(), token.span)
-            }
-            TokenKind::Unterminated => {
-                unit.tokens.error(Extent::at(at), "this literal has no closing quote on its line")
-            }
+    let mut faulty_line = None;
+    for &token in &unit.tokens.list {
+        let describe = match token.kind {
+            TokenKind::Stray => |text: &str, span| {
+                describe_stray_character(text.chars().next().unwrap_or_default(), span)
+            },
+            TokenKind::Unterminated => describe_unclosed_literal,
             _ => continue,
-        });
-        is_clean = false;
+        };
+        // After a curly quote, the text that it was meant to quote would give errors of its own.
+        let line = Some((input.sources.file_at(token.span.start), input.sources.line(token.span)));
+        if std::mem::replace(&mut faulty_line, line) != line {
+            diagnostics.push(describe(token.spelling(&unit.tokens.names), token.span));
+        }
         if diagnostics.is_full() {
             break;
         }
     }
-    is_clean.then_some(unit)
-}
-
-/// "1 argument", "2 arguments".
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    faulty_line.is_none().then_some(unit)
 }

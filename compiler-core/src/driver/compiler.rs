@@ -1,6 +1,7 @@
 //! The pipeline. Each stage asks for the one before it, and gives None once there are errors.
 
 use super::{Code, Compilation, Language, Options, Source, Stage};
+use crate::abi::object_builder::check_stored_size;
 use crate::abi::prototype::Prototype;
 use crate::analysis::verify_with_dominance;
 use crate::ir::{self, Module};
@@ -157,7 +158,9 @@ impl<'a> Compiler<'a> {
     }
 
     pub fn bytecode(&mut self) -> Option<bytecode::Unit> {
-        Some(bytecode::generate(&self.optimized()?))
+        let module = self.optimized()?;
+        self.reported(check_stored_size(&module.data, &module.declarations))?;
+        Some(bytecode::generate(&module))
     }
 
     pub fn code(&mut self) -> Option<Code> {
@@ -171,11 +174,16 @@ impl<'a> Compiler<'a> {
 
     pub fn generated_code(&mut self) -> Option<Code> {
         let assembly = self.assembly()?;
+        self.reported(check_stored_size(&assembly.data, &assembly.declarations))?;
         Some(Code { encoded: x86::encode(&assembly), assembly })
     }
 
     pub fn assembly(&mut self) -> Option<Assembly> {
         let generated = x86::generate(self.optimized()?, self.options.back_end(), &mut self.trace);
-        generated.map_err(|error| self.diagnostics.push(*error)).ok()
+        self.reported(generated)
+    }
+
+    fn reported<T>(&mut self, outcome: Result<T, Box<Diagnostic>>) -> Option<T> {
+        outcome.map_err(|error| self.diagnostics.push(*error)).ok()
     }
 }

@@ -1,3 +1,5 @@
+//! Errors and warnings, as data. `render.rs` prints them.
+
 use super::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +69,14 @@ pub struct Diagnostics {
 impl Diagnostics {
     const KEPT_PER_SEVERITY: usize = 50;
 
-    pub fn push(&mut self, diagnostic: Diagnostic) {
+    /// A message may quote a name or a list of any length.
+    const LONGEST_MESSAGE: usize = 2000;
+
+    pub fn push(&mut self, mut diagnostic: Diagnostic) {
+        let message = &mut diagnostic.message;
+        if message.len() > Self::LONGEST_MESSAGE {
+            message.replace_range(message.floor_char_boundary(Self::LONGEST_MESSAGE).., "...");
+        }
         let count = match diagnostic.severity {
             Severity::Error => &mut self.errors,
             Severity::Warning => &mut self.warnings,
@@ -105,25 +114,4 @@ impl Diagnostics {
     pub fn sort(&mut self) {
         self.list.sort_by_key(|diagnostic| diagnostic.primary.span.start);
     }
-}
-
-/// The error for a character that starts no token. Slides and word processors put in
-/// look-alikes that a reader cannot tell from the real thing, so those are named.
-pub fn describe_stray_character(character: char, span: Span) -> Diagnostic {
-    let code = format!("U+{:04X}", character as u32);
-    let (name, help) = match character {
-        '\u{201C}' | '\u{201D}' => ("curly quote", "type a straight `\"` instead"),
-        '\u{2018}' | '\u{2019}' => ("curly quote", "type a straight `'` instead"),
-        '\u{A0}' | '\u{202F}' => ("no-break space", "type an ordinary space instead"),
-        '\u{200B}' | '\u{FEFF}' => ("zero-width space", "delete it"),
-        '\u{2010}'..='\u{2015}' | '\u{2212}' => ("typographic dash", "type `-` instead"),
-        '\u{FFFD}' => {
-            return Diagnostic::error(span, "this is not valid UTF-8")
-                .with_help("save the file as UTF-8");
-        }
-        _ if character.is_whitespace() => ("special space", "type an ordinary space instead"),
-        _ if character.is_control() => ("control character", "delete it"),
-        _ => return Diagnostic::error(span, format!("unexpected character `{character}`")),
-    };
-    Diagnostic::error(span, format!("unexpected {name} ({code})")).with_help(help)
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use memchr::memchr_iter;
 
 use super::MAX_SOURCE_BYTES;
 
@@ -100,20 +101,22 @@ pub struct SourceFile {
 
 impl SourceFile {
     fn new(name: &str, text: &str, start: u32) -> Self {
-        let mut text = text.to_owned();
         // A lone CR ends a line too. Swapping it for LF moves no position.
-        let lone_returns: Vec<usize> = text
-            .match_indices('\r')
-            .map(|(at, _)| at)
-            .filter(|&at| !text[at..].starts_with("\r\n"))
-            .collect();
-        for at in lone_returns {
-            text.replace_range(at..=at, "\n");
+        let mut bytes = text.as_bytes().to_vec();
+        for at in memchr_iter(b'\r', text.as_bytes()).filter(|&at| !text[at..].starts_with("\r\n"))
+        {
+            bytes[at] = b'\n';
         }
+        let text = String::from_utf8(bytes).expect("only ASCII has changed");
         let line_starts = std::iter::once(0)
             .chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1))
             .collect();
         SourceFile { name: name.to_owned(), text: text.into(), start, line_starts }
+    }
+
+    /// Where a lexer starts: after the byte order mark, if the text still has one.
+    pub fn first_byte(&self) -> usize {
+        self.text.len() - self.text.trim_start_matches('\u{FEFF}').len()
     }
 
     /// The whole file.

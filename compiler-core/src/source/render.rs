@@ -1,8 +1,8 @@
 //! Diagnostics as a terminal shows them: `file:line:column` and an excerpt of the source.
 
-use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use super::{Diagnostic, Diagnostics, FileId, Label, Severity, SourceMap};
+use super::{Diagnostic, Diagnostics, FileId, Label, Location, Severity, SourceMap};
 
 impl Diagnostics {
     pub fn render(&self, sources: &SourceMap, colour: bool) -> String {
@@ -34,9 +34,27 @@ fn group<'a>(diagnostic: &'a Diagnostic, sources: &'a SourceMap) -> Group<'a> {
             None => by_file.push((file, vec![(kind, label)])),
         }
     }
-    Group::with_title(level.primary_title(&diagnostic.message))
-        .elements(by_file.iter().map(|(file, labels)| snippet(sources, *file, labels)))
-        .elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)))
+    let mut group = Group::with_title(level.primary_title(&diagnostic.message));
+    for (file, labels) in &by_file {
+        group = match labels.iter().any(|(_, label)| is_on_huge_line(sources, label)) {
+            true => group.element(origin(sources, labels[0].1)),
+            false => group.element(snippet(sources, *file, labels)),
+        };
+    }
+    group.elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)))
+}
+
+/// An excerpt takes time for the whole of its line, however little of that is shown.
+fn is_on_huge_line(sources: &SourceMap, label: &Label) -> bool {
+    const LONGEST_EXCERPTED_LINE: usize = 100_000;
+    let file = sources.file(sources.file_at(label.span.start));
+    let lines = [label.span.start, label.span.end].map(|it| file.line_range(file.line_at(it)));
+    lines.iter().any(|line| line.len() > LONGEST_EXCERPTED_LINE)
+}
+
+fn origin<'a>(sources: &'a SourceMap, label: &Label) -> Origin<'a> {
+    let Location { file, line, column } = sources.locate(label.span.start);
+    Origin::path(&sources.file(file).name).line(line as usize).char_column(column as usize)
 }
 
 /// Hands over only the lines from the first label to the last, so a long file costs nothing.

@@ -72,6 +72,21 @@ pub enum StatementKind<'a> {
     Expr(ExprId),
 }
 
+impl StatementKind<'_> {
+    /// The blocks directly inside it, each with the condition that guards it.
+    pub fn bodies(&self) -> Vec<(Option<ExprId>, &Block)> {
+        match self {
+            StatementKind::If { arms, otherwise } => {
+                let arms = arms.iter().map(|(condition, body)| (Some(*condition), body));
+                arms.chain(otherwise.iter().map(|body| (None, body))).collect()
+            }
+            StatementKind::While { condition, body } => vec![(Some(*condition), body)],
+            StatementKind::Block(body) => vec![(None, body)],
+            _ => Vec::new(),
+        }
+    }
+}
+
 pub struct Expr<'a> {
     pub kind: ExprKind<'a>,
     pub span: Span,

@@ -125,25 +125,18 @@ impl Inference<'_> {
                 self.expression(*value);
                 self.require(self.variables[self.names.writes[id].unwrap()], *value);
             }
-            StatementKind::If { arms, otherwise } => {
-                for (condition, body) in arms {
-                    self.expression(*condition);
-                    self.block(body);
-                }
-                otherwise.iter().for_each(|body| self.block(body));
-            }
-            StatementKind::While { condition, body } => {
-                self.expression(*condition);
-                self.block(body);
-            }
             StatementKind::Return(Some(value)) => {
                 self.expression(*value);
                 self.require(self.result, *value);
             }
             StatementKind::Return(None) => self.return_zero(statement.span, Cause::BareReturn),
-            StatementKind::Break | StatementKind::Continue => {}
-            StatementKind::Block(block) => self.block(block),
             StatementKind::Expr(value) => self.expression(*value),
+            other => {
+                for (condition, body) in other.bodies() {
+                    condition.into_iter().for_each(|condition| self.expression(condition));
+                    self.block(body);
+                }
+            }
         }
     }
 

@@ -3,6 +3,7 @@
 
 use logos::{FilterResult, Lexer, Logos};
 
+use crate::source::limits::{MAX_TOKENS, too_many_tokens};
 use crate::source::{Diagnostic, Diagnostics, SourceFile, Span, describe_stray_character};
 
 #[derive(Clone, Copy, Debug)]
@@ -67,12 +68,17 @@ impl TokenKind {
 /// The tokens of a file, ending in [`TokenKind::End`].
 pub fn lex(file: &SourceFile, diagnostics: &mut Diagnostics) -> Vec<Token> {
     let mut lexer = TokenKind::lexer(&file.text);
-    lexer.bump(file.text.len() - file.text.trim_start_matches('\u{FEFF}').len());
+    lexer.bump(file.first_byte());
     let mut tokens: Vec<Token> = Vec::new();
     while let Some(kind) = lexer.next()
         && !diagnostics.is_full()
     {
         let (text, span) = (lexer.slice(), file.span_of(lexer.span()));
+        if tokens.len() == MAX_TOKENS {
+            diagnostics.push(Diagnostic::error(span, too_many_tokens()));
+            tokens.clear();
+            break;
+        }
         let checked = match kind {
             Ok(TokenKind::Name) => check_name(text, span),
             Ok(TokenKind::Number) => check_number(text, span),

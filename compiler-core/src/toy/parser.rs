@@ -7,7 +7,8 @@ use super::ast::{
 };
 use super::lexer::{Token, TokenKind};
 use crate::ir::{BinaryOp, Condition};
-use crate::source::{Diagnostic, Diagnostics, MAX_NESTING, SourceFile, Span};
+use crate::source::limits::{Depth, Nesting};
+use crate::source::{Diagnostic, Diagnostics, SourceFile, Span};
 
 /// program = { function | statement }
 pub fn parse<'a>(
@@ -16,7 +17,8 @@ pub fn parse<'a>(
     diagnostics: &mut Diagnostics,
 ) -> Program<'a> {
     let program = Program::default();
-    let mut parser = Parser { file, tokens, diagnostics, program, position: 0, depth: 0 };
+    let mut parser =
+        Parser { file, tokens, diagnostics, program, position: 0, depth: Depth::default() };
     let mut statements = Vec::new();
     let mut extent: Option<Span> = None;
     while !parser.at_end() {
@@ -72,7 +74,7 @@ struct Parser<'a, 'b> {
     diagnostics: &'b mut Diagnostics,
     program: Program<'a>,
     position: usize,
-    depth: usize,
+    depth: Depth,
 }
 
 impl<'a> Parser<'a, '_> {
@@ -89,7 +91,7 @@ impl<'a> Parser<'a, '_> {
     /// block = "{" { statement } "}"
     fn block(&mut self) -> Parsed<Block> {
         let open = self.expect(TokenKind::OpenBrace, "`{`")?;
-        self.nested(|parser| {
+        self.nested(Nesting::Statements, |parser| {
             let mut statements = Vec::new();
             while !parser.eat(TokenKind::CloseBrace) {
                 if parser.at_end() {
@@ -188,7 +190,7 @@ impl<'a> Parser<'a, '_> {
             && power > floor
         {
             let operator_span = self.advance().span;
-            let right = self.expression(power)?;
+            let right = self.nested(Nesting::Operators, |parser| parser.expression(power))?;
             left = self.node(start, ExprKind::Binary { operator, operator_span, left, right });
         }
         Ok(left)
@@ -205,17 +207,18 @@ impl<'a> Parser<'a, '_> {
         } else if self.eat(TokenKind::True) || self.eat(TokenKind::False) {
             ExprKind::Bool(token.kind == TokenKind::True)
         } else if self.eat(TokenKind::Minus) {
-            ExprKind::Negate(self.nested(Self::operand)?)
+            ExprKind::Negate(self.nested(Nesting::Operators, Self::operand)?)
         } else if self.eat(TokenKind::Not) {
-            ExprKind::Not(self.nested(Self::operand)?)
+            ExprKind::Not(self.nested(Nesting::Operators, Self::operand)?)
         } else if self.eat(TokenKind::OpenParen) {
-            let inner = self.nested(|parser| parser.expression(0))?;
+            let inner = self.nested(Nesting::Brackets, |parser| parser.expression(0))?;
             self.expect(TokenKind::CloseParen, "`)`")?;
             return Ok(inner);
         } else if !self.eat(TokenKind::Name) {
             return Err(self.unexpected("an expression"));
         } else if self.eat(TokenKind::OpenParen) {
-            let arguments = self.nested(|parser| parser.list(|parser| parser.expression(0)))?;
+            let arguments = self
+                .nested(Nesting::Brackets, |parser| parser.list(|parser| parser.expression(0)))?;
             ExprKind::Call { callee: Name { text, span: token.span }, arguments }
         } else {
             ExprKind::Variable(text)
@@ -250,14 +253,16 @@ impl<'a> Parser<'a, '_> {
         self.program.expressions.push(Expr { kind, span, first })
     }
 
-    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        if self.depth == MAX_NESTING {
-            let message = format!("this is nested more than {MAX_NESTING} levels deep");
+    fn nested<T>(
+        &mut self,
+        nesting: Nesting,
+        parse: impl FnOnce(&mut Self) -> Parsed<T>,
+    ) -> Parsed<T> {
+        if let Err(message) = self.depth.enter(nesting) {
             return Err(self.report_final(Diagnostic::error(self.previous(), message)));
         }
-        self.depth += 1;
         let parsed = parse(self);
-        self.depth -= 1;
+        self.depth.leave(nesting);
         parsed
     }
 

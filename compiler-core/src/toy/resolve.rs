@@ -5,7 +5,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
 use super::ast::{Block, ExprId, ExprKind, FunctionId, Name, Program, StatementId, StatementKind};
-use crate::source::{Diagnostic, Diagnostics, Span, closest_name};
+use crate::source::{Diagnostic, Diagnostics, Span, closest_name, count};
 
 /// What names mean. A name with an error has no entry.
 #[derive(Default)]
@@ -49,7 +49,7 @@ pub fn resolve<'a>(program: &Program<'a>, diagnostics: &mut Diagnostics) -> Name
             function,
             visible: FxHashMap::default(),
             scoped: Vec::new(),
-            loops: 0,
+            is_in_loop: false,
         };
         for &parameter in &definition.parameters {
             resolver.parameter(parameter);
@@ -91,7 +91,7 @@ struct Resolver<'a, 'b> {
     visible: FxHashMap<&'a str, Vec<VariableId>>,
     /// The names that `let` has declared in the open blocks.
     scoped: Vec<&'a str>,
-    loops: usize,
+    is_in_loop: bool,
 }
 
 impl<'a> Resolver<'a, '_> {
@@ -138,19 +138,6 @@ impl<'a> Resolver<'a, '_> {
                     self.scoped.push(name.text);
                 }
             }
-            StatementKind::If { arms, otherwise } => {
-                for (condition, body) in arms {
-                    self.expression(*condition);
-                    self.block(body);
-                }
-                otherwise.iter().for_each(|body| self.block(body));
-            }
-            StatementKind::While { condition, body } => {
-                self.expression(*condition);
-                self.loops += 1;
-                self.block(body);
-                self.loops -= 1;
-            }
             StatementKind::Return(value) => {
                 if self.program.functions[self.function].is_main_program {
                     let error = Diagnostic::error(statement.span, "`return` outside a function");
@@ -160,13 +147,21 @@ impl<'a> Resolver<'a, '_> {
             }
             StatementKind::Break => self.require_loop("break", statement.span),
             StatementKind::Continue => self.require_loop("continue", statement.span),
-            StatementKind::Block(block) => self.block(block),
             StatementKind::Expr(value) => self.expression(*value),
+            other => {
+                let outside = self.is_in_loop;
+                self.is_in_loop |= matches!(other, StatementKind::While { .. });
+                for (condition, body) in other.bodies() {
+                    condition.into_iter().for_each(|condition| self.expression(condition));
+                    self.block(body);
+                }
+                self.is_in_loop = outside;
+            }
         }
     }
 
     fn require_loop(&mut self, keyword: &str, span: Span) {
-        if self.loops == 0 {
+        if !self.is_in_loop {
             self.diagnostics.push(Diagnostic::error(span, format!("`{keyword}` outside a loop")));
         }
     }
@@ -227,8 +222,7 @@ impl<'a> Resolver<'a, '_> {
             Callee::Input => (0, None),
         };
         if given != wanted {
-            let plural = if wanted == 1 { "" } else { "s" };
-            let message = format!("`{text}` takes {wanted} argument{plural}, but gets {given}");
+            let message = format!("`{text}` takes {}, but gets {given}", count(wanted, "argument"));
             let error = Diagnostic::error(span, message);
             let error =
                 definition.iter().fold(error, |it, &at| it.with_related(at, "defined here"));

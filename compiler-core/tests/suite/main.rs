@@ -2,6 +2,7 @@
 
 mod assembly;
 mod autopsy;
+mod bad_input;
 mod c;
 mod c_library;
 mod calls;
@@ -24,6 +25,6 @@ mod scalar_passes;
 mod stages;
 mod support;
 mod targets;
-mod toy_limits;
+
 mod undefined_behaviour;
 mod variables;

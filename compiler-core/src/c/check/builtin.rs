@@ -6,12 +6,12 @@ use cranelift_entity::EntityList;
 use super::Checker;
 use super::conversion::Purpose;
 use crate::c::constant::Constant;
-use crate::c::count;
 use crate::c::operator::{BinaryOperator as Operator, UnaryOperator};
 use crate::c::token::Extent;
 use crate::c::tree::{Builtin, Expression, ExpressionKind as Kind, Linkage};
 use crate::c::types::Type;
 use crate::ir::{UnaryOp, eval};
+use crate::source::count;
 
 impl Checker<'_> {
     /// `name` is without its prefix.

@@ -5,12 +5,12 @@ use cranelift_entity::EntityList;
 use super::Checker;
 use super::conversion::Purpose;
 use crate::abi::arguments::STACK_ALIGN;
-use crate::c::count;
 use crate::c::name::Name;
 use crate::c::token::Extent;
 use crate::c::tree::{Expression, ExpressionKind as Kind, Global, Linkage};
 use crate::c::types::{SignatureData, Type};
 use crate::source::Diagnostic;
+use crate::source::count;
 
 impl Checker<'_> {
     /// A call of a name that is not in scope: a builtin, or a function to declare implicitly.
@@ -76,6 +76,7 @@ impl Checker<'_> {
                     matches!(name.trim_start_matches('_'), "setjmp" | "sigsetjmp");
             }
         }
+        self.warn_if_unordered(arguments);
         for (index, argument) in arguments.iter_mut().enumerate() {
             *argument = match signature.parameters.get(index) {
                 Some(&ty) => self.convert_for(Purpose::Argument(index + 1, named), *argument, ty),

@@ -162,26 +162,6 @@ impl Checker<'_> {
         }
     }
 
-    /// For an element that is read or written: `&a[N]` is fine.
-    pub(super) fn warn_if_out_of_bounds(&mut self, element: Expression) {
-        if let Kind::Dereference(address) = self.program[element].kind
-            && let Kind::Binary(BinaryOperator::Add, pointer, index) = self.program[address].kind
-            && let Some(Constant::Integer(index)) = self.constant(index)
-            && let Kind::AddressOf(array) = self.program[pointer].kind
-            && let Kind::Local(_) | Kind::Global(_) = self.program[array].kind
-            && let TypeKind::Array(ty, Length::Fixed(length)) = self.types().kind(self.ty(array))
-            && ty == self.ty(element)
-            && index as u64 >= length
-            && !self.tokens.is_from_macro(self.extent(element))
-        {
-            let elements = crate::c::count(length as usize, "element");
-            self.warn(
-                self.extent(element),
-                format!("index {index} is outside an array of {elements}"),
-            );
-        }
-    }
-
     pub fn dereference(&mut self, operand: Expression, extent: Extent) -> Expression {
         let pointer = self.value(operand);
         match self.types().kind(self.ty(pointer)) {

@@ -4,6 +4,7 @@
 //! each construct as it reads it, and the checker builds the typed tree. After an error it goes
 //! on with a node of the invalid type, which every rule accepts in silence.
 
+mod assignment;
 mod builtin;
 mod call;
 mod conversion;
@@ -15,7 +16,9 @@ mod function;
 mod initializer;
 mod library;
 mod operator;
+mod order;
 mod scope;
+mod slips;
 mod statement;
 mod tag;
 mod undeclared;
@@ -59,6 +62,8 @@ pub struct Checker<'a> {
     in_static_initializer: bool,
     /// The last token of the latest call.
     last_call: u32,
+    /// The tokens that name a variable where it is assigned, as the assignments were read.
+    changes: Vec<u32>,
     /// How much has been spent on things that are limited.
     range_elements: u64,
     name_searches: u32,
@@ -88,6 +93,7 @@ impl<'a> Checker<'a> {
             prototype_depth: 0,
             in_static_initializer: false,
             last_call: 0,
+            changes: Vec::new(),
             range_elements: 0,
             name_searches: 0,
             va_list_record: Type::INVALID,

@@ -1,11 +1,11 @@
-//! Arithmetic, comparison, logic and assignment (C17 6.5.3.3 and 6.5.5 to 6.5.17).
+//! Arithmetic, comparison, logic, `?:` and the comma (C17 6.5.3.3, 6.5.5 to 6.5.15, 6.5.17).
 
 use super::Checker;
-use super::conversion::Purpose;
+
 use crate::c::constant::Constant;
 use crate::c::operator::{BinaryOperator, Infix, UnaryOperator};
 use crate::c::token::Extent;
-use crate::c::tree::{Expression, ExpressionKind as Kind, Local};
+use crate::c::tree::{Expression, ExpressionKind as Kind};
 use crate::c::types::{Type, TypeKind};
 
 impl Checker<'_> {
@@ -38,22 +38,14 @@ impl Checker<'_> {
     }
 
     /// The operator is the token at `at`.
-    pub fn infix(
-        &mut self,
-        operator: Infix,
-        left: Expression,
-        right: Expression,
-        at: u32,
-    ) -> Expression {
-        match operator {
-            Infix::Binary(operator) => {
-                if operator.is_comparison() {
-                    self.warn_about_comparison(left, right, at);
-                }
-                self.binary(operator, left, right, at)
-            }
-            _ => self.logical(operator == Infix::Or, left, right),
-        }
+    pub fn infix(&mut self, operator: Infix, operands: [Expression; 2], at: u32) -> Expression {
+        let [left, right] = operands;
+        let Infix::Binary(operator) = operator else {
+            return self.logical(operator == Infix::Or, left, right);
+        };
+        let result = self.binary(operator, left, right, at);
+        self.warn_about_operation(operator, operands, result, at);
+        result
     }
 
     pub(super) fn logical(
@@ -127,7 +119,7 @@ impl Checker<'_> {
     }
 
     /// The type in which an operator works on two numbers.
-    fn arithmetic_type(
+    pub(super) fn arithmetic_type(
         &mut self,
         operator: BinaryOperator,
         left: Expression,
@@ -241,7 +233,7 @@ impl Checker<'_> {
     }
 
     /// How far a pointer moves in one step, if that is constant.
-    fn pointer_stride(&mut self, pointer: Type, extent: Extent) -> Option<i64> {
+    pub(super) fn pointer_stride(&mut self, pointer: Type, extent: Extent) -> Option<i64> {
         let target = self.types().pointee(pointer)?;
         let stride = self.stride(target);
         if stride.is_none() && !self.types().is_variable_array(target) {
@@ -257,7 +249,7 @@ impl Checker<'_> {
     }
 
     #[cold]
-    fn reject_operands(
+    pub(super) fn reject_operands(
         &mut self,
         operator: BinaryOperator,
         left: Expression,
@@ -287,42 +279,6 @@ impl Checker<'_> {
     fn warn_about_mix(&mut self, doing: &str, left: Expression, right: Expression, at: u32) {
         let (left, right) = (self.show(self.ty(left)), self.show(self.ty(right)));
         self.warn(Extent::at(at), format!("{doing} {left} with {right}"));
-    }
-
-    fn warn_about_comparison(&mut self, left: Expression, right: Expression, at: u32) {
-        use BinaryOperator::{Greater, GreaterEqual, Less, LessEqual};
-        let is_string = |operand| self.program.string_bytes(operand).is_some();
-        let is_text = |operand| {
-            self.types().is_array(self.ty(operand))
-                || self.types().is_pointer(self.ty(operand)) && !self.is_null_constant(operand)
-        };
-        let is_ordering = |symbol| ["<", "<=", ">", ">="].contains(&symbol);
-        let (message, help) =
-            if is_string(left) && is_text(right) || is_string(right) && is_text(left) {
-                (
-                    "this compares the addresses of strings, not their characters",
-                    "use `strcmp` from <string.h>",
-                )
-            } else if matches!(
-                self.program[left].kind,
-                Kind::Binary(Less | LessEqual | Greater | GreaterEqual, ..)
-            ) && !self.program[left].is_parenthesized
-                && is_ordering(self.tokens.spelling(at))
-            {
-                (
-                    "this compares the result of another comparison, which is 0 or 1",
-                    "join two comparisons with `&&`",
-                )
-            } else {
-                return;
-            };
-        if !self.tokens.is_from_macro(Extent::at(at)) {
-            self.report(
-                self.tokens
-                    .warning(self.extent(left).to(self.extent(right)), message)
-                    .with_help(help),
-            );
-        }
     }
 
     /// With no `then`, as gcc allows, the condition's own value takes its place. `at` is the `?`.
@@ -406,103 +362,5 @@ impl Checker<'_> {
             self.extent(left).to(self.extent(right)),
             None,
         )
-    }
-
-    pub fn assign(&mut self, target: Expression, value: Expression) -> Expression {
-        let extent = self.extent(target).to(self.extent(value));
-        if !self.is_modifiable(target) {
-            return self.invalid(extent);
-        }
-        let ty = self.ty(target).unqualified();
-        let value = self.convert_for(Purpose::Assignment, value, ty);
-        self.node(Kind::Assign { target, value }, ty, extent, None)
-    }
-
-    /// `target += value` and its kin. With no value, `++` or `--`. The operator is at `at`.
-    pub fn update(
-        &mut self,
-        operator: BinaryOperator,
-        target: Expression,
-        value: Option<Expression>,
-        at: u32,
-    ) -> Expression {
-        let is_postfix = value.is_none() && at > self.extent(target).last;
-        let is_step = value.is_none();
-        let value = value.unwrap_or_else(|| self.integer(1, Type::INT, Extent::at(at)));
-        let value = self.value(value);
-        let (ty, extent) =
-            (self.ty(target).unqualified(), self.extent(target).to(self.extent(value)));
-        if !self.is_modifiable(target) {
-            return self.invalid(extent);
-        }
-        let moves_pointer = matches!(operator, BinaryOperator::Add | BinaryOperator::Subtract)
-            && self.types().is_pointer(ty)
-            && self.types().is_integer(self.ty(value));
-        let value = if moves_pointer {
-            self.pointer_stride(ty, extent);
-            self.convert(value, Type::LONG)
-        } else if let Some(computed_in) = self.arithmetic_type(operator, target, value) {
-            self.convert(value, computed_in)
-        } else if is_step {
-            return self.reject(
-                extent,
-                format!("`{}` cannot be applied to {}", self.tokens.spelling(at), self.show(ty)),
-            );
-        } else {
-            return self.reject_operands(operator, target, value, at);
-        };
-        self.node(Kind::Update { operator, target, value, is_postfix }, ty, extent, None)
-    }
-
-    /// Reports why an expression cannot be assigned to, if it cannot.
-    fn is_modifiable(&mut self, target: Expression) -> bool {
-        let data = self.program[target];
-        let (types, ty) = (self.types(), data.ty);
-        let error = |message: &str| self.tokens.error(data.extent, message);
-        let error = match data.kind {
-            _ if ty.is_invalid() => return false,
-            _ if !data.is_lvalue => {
-                error("this is a value and not an object, so it cannot be changed")
-            }
-            _ if types.is_array(ty) => error("an array cannot be assigned as a whole")
-                .with_help("copy it with `strcpy` or `memcpy`, or assign its elements"),
-            _ if types.is_function(ty) => error("a function cannot be changed"),
-            _ if !types.is_complete(ty) => {
-                error(&format!("an object of type {} cannot be changed", self.show(ty)))
-            }
-            _ if !types.is_read_only(ty) => {
-                self.warn_if_out_of_bounds(target);
-                return true;
-            }
-            _ if !ty.is_const() => {
-                error(&format!("{} has a `const` member, so it cannot be assigned", self.show(ty)))
-            }
-            kind => {
-                let error = error("this is `const`, so it cannot be changed");
-                match kind {
-                    Kind::Local(local) => error.with_related(
-                        self.tokens.span(self.program[local].extent),
-                        "declared here",
-                    ),
-                    Kind::Global(global) => self.with_declaration(error, global),
-                    _ => error,
-                }
-            }
-        };
-        self.report(error);
-        false
-    }
-
-    /// A hidden variable, and the assignment that puts a value into it: for reading it twice.
-    pub(super) fn save(&mut self, value: Expression) -> (Local, Expression) {
-        let (ty, extent) = (self.ty(value), self.extent(value));
-        let local = self.hidden_local(ty, extent);
-        let target = self.local_reference(local, extent);
-        (local, self.node(Kind::Assign { target, value }, ty, extent, None))
-    }
-
-    pub(super) fn read(&mut self, local: Local, extent: Extent) -> Expression {
-        let reference = self.local_reference(local, extent);
-        self.value(reference)
     }
 }

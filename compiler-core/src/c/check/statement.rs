@@ -7,7 +7,7 @@ use super::conversion::Purpose;
 use super::function::FunctionState;
 use crate::c::constant::Constant;
 use crate::c::name::Name;
-use crate::c::operator::BinaryOperator;
+
 use crate::c::token::Extent;
 use crate::c::tree::{
     Case, Expression, ExpressionKind as Kind, Label, LabelData, Statement, StatementData,
@@ -68,56 +68,6 @@ impl Checker<'_> {
         }
     }
 
-    /// An expression whose value is thrown away.
-    pub fn discarded(&mut self, expression: Expression) -> Expression {
-        let data = self.program[expression];
-        let advice = match data.kind {
-            Kind::Binary(BinaryOperator::Equal, ..) => {
-                ("the result of this comparison is not used", "to assign, write `=`")
-            }
-            Kind::Global(_) if self.types().is_function(data.ty) => {
-                ("this function is not called", "to call it, add `()`")
-            }
-            _ => return self.value(expression),
-        };
-        if !self.tokens.is_from_macro(data.extent) {
-            self.report(self.tokens.warning(data.extent, advice.0).with_help(advice.1));
-        }
-        self.value(expression)
-    }
-
-    /// The condition of `if` or of a loop.
-    pub fn condition(&mut self, expression: Expression) -> Expression {
-        let data = self.program[expression];
-        if let Kind::Assign { target, value } = data.kind
-            && !data.is_parenthesized
-            && !self.is_stepping(value)
-        {
-            let warning = self.tokens.warning(
-                Extent::at(self.extent(target).last + 1),
-                "this condition is an assignment",
-            );
-            self.report(warning.with_help(
-                "to compare, write `==`; to assign, put it in a second pair of brackets",
-            ));
-        }
-        self.truth(expression)
-    }
-
-    /// Whether a value comes from a call or from `*p++`, so that assigning it in a condition is
-    /// the idiom of `while (*to++ = *from++)`, and not a slip.
-    fn is_stepping(&self, mut value: Expression) -> bool {
-        loop {
-            value = match self.program[value].kind {
-                Kind::Convert(inner)
-                | Kind::Load(inner)
-                | Kind::Dereference(inner)
-                | Kind::Binary(_, _, inner) => inner,
-                kind => return matches!(kind, Kind::Call(..) | Kind::Update { .. }),
-            }
-        }
-    }
-
     pub fn return_statement(&mut self, value: Option<Expression>, extent: Extent) -> Statement {
         let result = self.function.as_ref().map_or(Type::INVALID, |function| function.result);
         let value = match value {
@@ -145,21 +95,6 @@ impl Checker<'_> {
             }
         };
         self.statement(StatementKind::Return(value), extent)
-    }
-
-    fn warn_if_local_escapes(&mut self, returned: Expression) {
-        let mut value = returned;
-        while self.types().is_pointer(self.ty(value)) {
-            match self.program[value].kind {
-                Kind::Convert(inner) | Kind::Binary(_, inner, _) => value = inner,
-                Kind::AddressOf(object) if self.enclosing_local(object).is_some() => {
-                    let message = "this returns the address of a local variable, \
-                                   which ends with the function";
-                    return self.warn(self.extent(returned), message);
-                }
-                _ => return,
-            }
-        }
     }
 
     pub fn open_loop(&mut self) {
@@ -301,6 +236,7 @@ impl Checker<'_> {
     }
 
     pub fn label(&mut self, at: u32) -> Statement {
+        self.warn_about_label(at);
         let label = self.named_label(at);
         if let Some(function) = &mut self.function {
             self.program.labels[label].live_arrays = function.live_arrays();

@@ -23,6 +23,15 @@ pub enum Route {
 }
 
 impl Route {
+    /// For the route of a result: the address of one in memory takes the first.
+    pub fn registers_for_arguments(&self) -> ArgumentRegisters {
+        let mut registers = ArgumentRegisters::default();
+        if let Route::Memory(_) = self {
+            registers.take([false]);
+        }
+        registers
+    }
+
     pub fn result_types(&self) -> SmallVec<[ir::Type; 2]> {
         match self {
             Route::Scalar(ty) => smallvec![*ty],
@@ -85,8 +94,8 @@ impl Lowerer<'_, '_> {
             .and_then(|function| self.types.signature(function))?;
         let function = program.direct_callee(callee);
 
-        let mut registers = ArgumentRegisters::default();
-        let result_route = self.result_route(data.ty, &mut registers, data.extent);
+        let result_route = self.route(data.ty, data.extent);
+        let mut registers = result_route.registers_for_arguments();
         let result_address = self
             .types
             .is_record(data.ty)
@@ -157,10 +166,7 @@ impl Lowerer<'_, '_> {
             return;
         }
         let value = self.value_into(returned, self.result_address);
-        let results = match (
-            self.result_route(self.result, &mut ArgumentRegisters::default(), data.extent),
-            self.result_address,
-        ) {
+        let results = match (self.route(self.result, data.extent), self.result_address) {
             (_, Some(address)) => {
                 self.copy_memory(address, value, self.size(self.result), false, span);
                 smallvec![address]
@@ -211,19 +217,6 @@ impl Lowerer<'_, '_> {
             size: self.size(ty) as u32,
             align: self.types.alignment(ty),
         })
-    }
-
-    pub(super) fn result_route(
-        &mut self,
-        ty: Type,
-        registers: &mut ArgumentRegisters,
-        extent: Extent,
-    ) -> Route {
-        let route = self.route(ty, extent);
-        if let Route::Memory(_) = route {
-            registers.take([false]);
-        }
-        route
     }
 
     /// A struct that does not wholly fit into the registers that are left goes on the stack.

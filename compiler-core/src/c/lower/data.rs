@@ -8,6 +8,7 @@ use crate::c::constant::Constant;
 use crate::c::tree::{Definition, Element, Global};
 use crate::c::types::Type;
 use crate::ir::{Data, Piece, Symbol};
+use crate::source::limits::{MAX_STORED_BYTES, too_much_data};
 
 /// Stretches closer than this are stored as one, padding and all.
 const LARGEST_GAP: u64 = 16;
@@ -75,6 +76,15 @@ impl<'a> Unit<'a> {
     /// The contents that constant elements give.
     pub(super) fn pieces(&mut self, elements: &[Element]) -> Vec<(u64, Piece)> {
         let (program, types) = (self.program, &self.program.types);
+        // A range can repeat a long string.
+        for element in elements {
+            let Some(value) = element.value else { continue };
+            self.stored_bytes += program.written_size(element);
+            if self.stored_bytes > MAX_STORED_BYTES {
+                self.diagnostics.push(self.tokens.error(program[value].extent, too_much_data()));
+                return Vec::new();
+            }
+        }
         let stored = |element: &Element| {
             element.value.map(|_| (element.offset, element.offset + program.written_size(element)))
         };

@@ -10,7 +10,7 @@ use super::call::Route;
 use super::flow::Flow;
 use super::place::{Memory, Place};
 use super::statement::Exit;
-use crate::abi::aggregate::ArgumentRegisters;
+
 use crate::c::limits::MAX_FRAME_BYTES;
 use crate::c::name::Name;
 use crate::c::token::Extent;
@@ -82,8 +82,8 @@ pub fn lower(unit: &mut Unit, global: Global, body: &FunctionBody) -> ir::Functi
 impl Lowerer<'_, '_> {
     /// Fills in the IR signature while it declares the parameters.
     fn receive_arguments(&mut self, body: &FunctionBody, is_variadic: bool, name: Extent) {
-        let mut registers = ArgumentRegisters::default();
-        let route = self.result_route(self.result, &mut registers, name);
+        let route = self.route(self.result, name);
+        let mut registers = route.registers_for_arguments();
         self.builder.function.signature.results = route.result_types();
         if let Route::Memory { .. } = route {
             self.result_address = Some(self.hidden_parameter(ir::Type::Ptr, self.span(name)));

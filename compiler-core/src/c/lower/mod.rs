@@ -8,7 +8,7 @@ mod builtin;
 mod call;
 mod condition;
 mod data;
-mod declarations;
+mod describe;
 mod expression;
 mod flow;
 mod function;
@@ -43,6 +43,7 @@ pub fn lower(
         strings: FxHashMap::default(),
         needed: Vec::new(),
         literals: 0,
+        stored_bytes: 0,
         described: Default::default(),
     };
     for &global in program.definitions.iter().filter(|&&global| is_always_kept(program, global)) {
@@ -84,7 +85,9 @@ struct Unit<'a> {
     needed: Vec<Global>,
     /// Numbers the objects that have no unique name of their own.
     literals: u32,
-    described: declarations::Described,
+    /// What initializers have written.
+    stored_bytes: u64,
+    described: describe::Described,
 }
 
 /// As with gcc at -O0, an unused `static` function is still compiled, for the reader to see.

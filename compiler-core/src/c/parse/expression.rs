@@ -72,9 +72,9 @@ impl Parser<'_> {
             let mut right = self.unary()?;
             if infix(self.peek()).is_some_and(|(_, next)| next > precedence) {
                 right =
-                    self.nested(Nesting::Brackets, |parser| parser.climb(right, precedence + 1))?;
+                    self.nested(Nesting::Operators, |parser| parser.climb(right, precedence + 1))?;
             }
-            left = self.check.infix(operator, left, right, at);
+            left = self.check.infix(operator, [left, right], at);
         }
         Ok(left)
     }
@@ -95,7 +95,7 @@ impl Parser<'_> {
     /// `prefix = "+" | "-" | "~" | "!" | "*" | "&" | "++" | "--" | "__extension__"`
     fn prefix(&mut self) -> Parsed<Expression> {
         let at = self.advance();
-        let operand = self.nested(Nesting::Brackets, Self::unary)?;
+        let operand = self.nested(Nesting::Operators, Self::unary)?;
         let extent = self.since(at);
         Ok(match self.tokens[at].kind {
             TokenKind::Plus => self.check.unary(None, operand, extent),
@@ -116,7 +116,7 @@ impl Parser<'_> {
         let result = if self.peek() == TokenKind::LeftBrace {
             self.compound_literal(ty, first)?
         } else {
-            let operand = self.nested(Nesting::Brackets, Self::unary)?;
+            let operand = self.nested(Nesting::Operators, Self::unary)?;
             self.check.cast(ty, operand, self.since(first))
         };
         Ok(self.check.after_lengths(mark, result))
@@ -151,7 +151,7 @@ impl Parser<'_> {
             }
             self.compound_literal(ty, first + 1)?
         } else {
-            self.nested(Nesting::Brackets, Self::unary)?
+            self.nested(Nesting::Operators, Self::unary)?
         };
         let extent = self.since(first);
         Ok(match is_size {

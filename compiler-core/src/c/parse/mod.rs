@@ -17,13 +17,14 @@ mod tag;
 use super::check::Checker;
 use super::preprocess::Preprocessed;
 use super::token::{Extent, Token, TokenKind, Tokens};
-use crate::source::{Diagnostic, Diagnostics, MAX_NESTING};
+use crate::source::limits::{Depth, Nesting};
+use crate::source::{Diagnostic, Diagnostics};
 
 /// `translation-unit = { declaration | function-definition }`
 pub fn parse<'a>(unit: &'a Preprocessed, diagnostics: &'a mut Diagnostics) -> Checker<'a> {
     let tokens = &unit.tokens;
     let check = Checker::new(tokens, &unit.macros, diagnostics);
-    let mut parser = Parser { tokens, at: 0, check, depths: [0; 2], last_error: None };
+    let mut parser = Parser { tokens, at: 0, check, depth: Depth::default(), last_error: None };
     while !parser.is_at_end() {
         if parser.peek() == TokenKind::RightBrace {
             parser.fail("this `}` has no `{` to match");
@@ -45,17 +46,9 @@ struct Parser<'a> {
     /// The index of the next token. It never passes the end token.
     at: u32,
     check: Checker<'a>,
-    depths: [usize; 2],
+    depth: Depth,
     /// A second syntax error at the same token is only an echo of the first.
     last_error: Option<u32>,
-}
-
-/// Each may go [`MAX_NESTING`] deep.
-#[derive(Clone, Copy)]
-enum Nesting {
-    Statements,
-    /// Expressions, declarators, initializers and type definitions.
-    Brackets,
 }
 
 impl Parser<'_> {
@@ -137,12 +130,9 @@ impl Parser<'_> {
         nesting: Nesting,
         parse: impl FnOnce(&mut Self) -> Parsed<T>,
     ) -> Parsed<T> {
-        if self.depths[nesting as usize] > MAX_NESTING {
-            return Err(self.too_deep());
-        }
-        self.depths[nesting as usize] += 1;
+        self.enter(nesting)?;
         let result = parse(self);
-        self.depths[nesting as usize] -= 1;
+        self.depth.leave(nesting);
         result
     }
 
@@ -192,11 +182,14 @@ impl Parser<'_> {
         self.last_error = Some(self.at);
     }
 
-    #[cold]
-    fn too_deep(&mut self) -> Reported {
-        self.fail(&format!("this is nested more than {MAX_NESTING} deep"));
-        self.give_up();
-        Reported
+    /// Apart from `nested`, so that the message takes no room in every level's frame.
+    #[inline(never)]
+    fn enter(&mut self, nesting: Nesting) -> Parsed<()> {
+        self.depth.enter(nesting).map_err(|message| {
+            self.fail(&message);
+            self.give_up();
+            Reported
+        })
     }
 
     #[cold]

@@ -7,7 +7,8 @@ use crate::c::name::Name;
 use crate::c::operator::{BinaryOperator, Infix, infix};
 use crate::c::token::{Token, TokenKind, Tokens};
 use crate::c::types::Type;
-use crate::source::{Diagnostic, MAX_NESTING, Span};
+use crate::source::limits::{Depth, Nesting};
+use crate::source::{Diagnostic, Span, describe_stray_character};
 
 impl Preprocessor<'_> {
     /// Reads the rest of the line, and tells whether it holds.
@@ -34,7 +35,8 @@ impl Preprocessor<'_> {
         fault.map_or(Ok(()), Err)?;
         tokens.push(Token::new(TokenKind::End, Name::NONE, end));
 
-        let mut evaluator = Evaluator { unit: &self.output, rest: &tokens, depth: 0 };
+        let mut evaluator =
+            Evaluator { unit: &self.output, rest: &tokens, depth: Depth::default() };
         let value = evaluator.conditional(true)?;
         match evaluator.rest[0].kind {
             TokenKind::End => Ok(value.bits != 0),
@@ -99,7 +101,7 @@ struct Evaluator<'a> {
     unit: &'a Tokens,
     /// Never empty: the end is not consumed.
     rest: &'a [Token],
-    depth: usize,
+    depth: Depth,
 }
 
 impl Evaluator<'_> {
@@ -114,7 +116,8 @@ impl Evaluator<'_> {
                 let bits = chosen.unwrap_or(value.bits);
                 return Ok(Value { bits, is_unsigned: is_unsigned || value.is_unsigned });
             }
-            let arm = self.nested(|this| this.conditional(is_live && value.bits != 0))?;
+            let arm = self
+                .nested(Nesting::Brackets, |this| this.conditional(is_live && value.bits != 0))?;
             self.expect(TokenKind::Colon)?;
             is_unsigned |= arm.is_unsigned;
             chosen = chosen.or((value.bits != 0).then_some(arm.bits));
@@ -123,13 +126,17 @@ impl Evaluator<'_> {
 
     /// `binary = unary { operator unary }`, by precedence climbing.
     fn binary(&mut self, least_precedence: u8, is_live: bool) -> Result<Value, Diagnostic> {
-        let mut left = self.nested(|this| this.unary(is_live))?;
+        let mut left = self.unary(is_live)?;
         while let Some((operator, precedence)) = infix(self.rest[0].kind)
             && precedence >= least_precedence
         {
             let token = self.rest[0];
             self.rest = &self.rest[1..];
-            let mut right = |is_needed| self.binary(precedence + 1, is_live && is_needed);
+            let mut right = |is_needed| {
+                self.nested(Nesting::Operators, |this| {
+                    this.binary(precedence + 1, is_live && is_needed)
+                })
+            };
             left = match operator {
                 Infix::And => Value::truth(right(left.bits != 0)?.bits != 0 && left.bits != 0),
                 Infix::Or => Value::truth(right(left.bits == 0)?.bits != 0 || left.bits != 0),
@@ -156,15 +163,19 @@ impl Evaluator<'_> {
                 self.literal(token).map_err(|message| self.error(token, &message))
             }
             LeftParen => {
-                let value = self.conditional(is_live)?;
+                let value = self.nested(Nesting::Brackets, |this| this.conditional(is_live))?;
                 self.expect(RightParen).map(|()| value)
             }
-            _ => self.nested(|this| this.unary(is_live)).map(|value| match token.kind {
-                Minus => Value { bits: value.bits.wrapping_neg(), ..value },
-                Tilde => Value { bits: !value.bits, ..value },
-                Bang => Value::truth(value.bits == 0),
-                _ => value,
-            }),
+            _ => {
+                self.nested(Nesting::Operators, |this| this.unary(is_live)).map(|value| match token
+                    .kind
+                {
+                    Minus => Value { bits: value.bits.wrapping_neg(), ..value },
+                    Tilde => Value { bits: !value.bits, ..value },
+                    Bang => Value::truth(value.bits == 0),
+                    _ => value,
+                })
+            }
         }
     }
 
@@ -185,16 +196,12 @@ impl Evaluator<'_> {
 
     fn nested(
         &mut self,
+        nesting: Nesting,
         parse: impl FnOnce(&mut Self) -> Result<Value, Diagnostic>,
     ) -> Result<Value, Diagnostic> {
-        if self.depth > MAX_NESTING {
-            return Err(
-                self.error(self.rest[0], &format!("this is nested more than {MAX_NESTING} deep"))
-            );
-        }
-        self.depth += 1;
+        self.depth.enter(nesting).map_err(|message| self.error(self.rest[0], &message))?;
         let value = parse(self);
-        self.depth -= 1;
+        self.depth.leave(nesting);
         value
     }
 
@@ -211,7 +218,13 @@ impl Evaluator<'_> {
     }
 
     fn expected(&self, what: &str) -> Diagnostic {
-        self.error(self.rest[0], &format!("expected {what} in this condition"))
+        let token = self.rest[0];
+        match token.spelling(&self.unit.names).chars().next() {
+            Some(stray) if token.kind == TokenKind::Stray => {
+                describe_stray_character(stray, token.span)
+            }
+            _ => self.error(token, &format!("expected {what} in this condition")),
+        }
     }
 
     fn error(&self, token: Token, message: &str) -> Diagnostic {

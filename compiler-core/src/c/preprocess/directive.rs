@@ -246,7 +246,12 @@ impl Preprocessor<'_> {
     }
 
     pub(super) fn next_in_line(&mut self) -> Option<Token> {
-        self.open_files.last_mut()?.lexer.next_in_line(&mut self.output.names)
+        let token = self.open_files.last_mut()?.lexer.next_in_line(&mut self.output.names)?;
+        if token.kind == TokenKind::Stray && self.stray.is_none() {
+            let character = self.spelling(token).chars().find(|it| !it.is_ascii_graphic());
+            self.stray = character.map(|character| (character, token.span));
+        }
+        self.may_read(token).then_some(token)
     }
 
     pub(super) fn rest_of_line(&mut self) -> Vec<Token> {

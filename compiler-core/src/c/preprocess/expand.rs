@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::Preprocessor;
 use super::define::{Computed, Macro};
 use crate::c::lexer;
-use crate::c::limits::{MAX_EXPANDED_TOKENS, MAX_TOKENS_PER_EXPANSION};
+use crate::c::limits::{MAX_EXPANDED_BYTES, MAX_EXPANDED_TOKENS, MAX_TOKENS_PER_EXPANSION};
 use crate::c::name::Name;
 use crate::c::token::{Expansion, MacroUse, Token, TokenKind};
 use crate::source::{Diagnostic, MAX_NESTING, Span};
@@ -94,6 +94,10 @@ impl Preprocessor<'_> {
         let start = self.pending.len();
         self.substitute(&definition, &arguments, expansion);
         self.arguments.truncate(arguments_start);
+        for token in &self.pending[start..] {
+            self.bytes_copied =
+                self.bytes_copied.saturating_add(self.output.names[token.text].len());
+        }
         if self.is_within_limits(visible) {
             if let Some(first) = self.pending.get_mut(start) {
                 first.flags = first.flags & Token::NEVER_EXPANDS | name.flags;
@@ -105,7 +109,12 @@ impl Preprocessor<'_> {
 
     fn is_within_limits(&mut self, used: Span) -> bool {
         if self.has_stopped || self.is_overworked() {
-            let message = if self.work > MAX_EXPANDED_TOKENS {
+            let message = if self.bytes_copied > MAX_EXPANDED_BYTES {
+                format!(
+                    "macros expand to more than the limit of {} MiB in all",
+                    MAX_EXPANDED_BYTES >> 20
+                )
+            } else if self.work > MAX_EXPANDED_TOKENS {
                 format!(
                     "macros expand to more than the limit of {MAX_EXPANDED_TOKENS} tokens in all"
                 )
@@ -120,7 +129,8 @@ impl Preprocessor<'_> {
     }
 
     fn is_overworked(&self) -> bool {
-        self.work > MAX_EXPANDED_TOKENS
+        self.bytes_copied > MAX_EXPANDED_BYTES
+            || self.work > MAX_EXPANDED_TOKENS
             || self.work - self.work_before_use > MAX_TOKENS_PER_EXPANSION
     }
 
@@ -136,7 +146,10 @@ impl Preprocessor<'_> {
                 (TokenKind::Number, (self.counter - 1).to_string())
             }
         };
-        self.pending.push(Token { kind, text: self.output.names.intern(&text), ..name });
+        self.bytes_copied += text.len();
+        if self.is_within_limits(self.output.visible_span(name)) {
+            self.pending.push(Token { kind, text: self.output.names.intern(&text), ..name });
+        }
         true
     }
 
@@ -181,7 +194,7 @@ impl Preprocessor<'_> {
         }
         if arguments.len() != expected {
             let wanted =
-                crate::c::count(expected - usize::from(definition.is_variadic), "argument");
+                crate::source::count(expected - usize::from(definition.is_variadic), "argument");
             let at_least = if definition.is_variadic { "at least " } else { "" };
             let (name_text, given) = (self.spelling(name), arguments.len());
             let message =

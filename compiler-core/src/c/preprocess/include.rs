@@ -12,7 +12,10 @@ use crate::c::lexer::Lexer;
 use crate::c::limits::MAX_INCLUDE_DEPTH;
 use crate::c::name::Name;
 use crate::c::token::{Token, TokenKind};
-use crate::source::{Diagnostic, FileId, MAX_SOURCE_BYTES, SourceTooLarge, Span, closest_name};
+use crate::source::{
+    Diagnostic, FileId, MAX_SOURCE_BYTES, SourceTooLarge, Span, closest_name,
+    describe_unclosed_literal,
+};
 
 pub struct OpenFile {
     pub lexer: Lexer,
@@ -127,6 +130,9 @@ impl Preprocessor<'_> {
             {
                 let name = name.iter().map(|&token| self.spelling(token)).collect();
                 Ok(HeaderName { name, is_angled: true, span: span(open).to(span(close)) })
+            }
+            [open, ..] if open.kind == TokenKind::Unterminated => {
+                Err(describe_unclosed_literal(self.spelling(*open), span(open)))
             }
             _ => Err(Diagnostic::error(
                 directive,

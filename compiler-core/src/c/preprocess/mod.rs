@@ -23,11 +23,12 @@ use self::directive::Conditional;
 pub use self::headers::BUNDLED_HEADERS;
 use self::include::{Header, OpenFile};
 pub use self::print::{list_tokens, print_source};
-use super::limits::MAX_TOKENS;
+
 use super::name::Name;
 use super::token::{Token, TokenKind, Tokens};
 use super::{Input, MacroOption, Options};
-use crate::source::{Diagnostic, Diagnostics, SourceMap, Span};
+use crate::source::limits::{MAX_TOKENS, too_many_tokens};
+use crate::source::{Diagnostic, Diagnostics, SourceMap, Span, describe_stray_character};
 
 pub struct Preprocessed {
     pub tokens: Tokens,
@@ -49,6 +50,8 @@ pub fn preprocess(input: &mut Input, diagnostics: &mut Diagnostics) -> Option<Pr
         open_files: Vec::new(),
         headers: FxHashMap::default(),
         bytes_read: 0,
+        tokens_read: 0,
+        stray: None,
         conditionals: Vec::new(),
         macros: SecondaryMap::new(),
         pushed_macros: FxHashMap::default(),
@@ -58,6 +61,7 @@ pub fn preprocess(input: &mut Input, diagnostics: &mut Diagnostics) -> Option<Pr
         argument_depth: 0,
         work: 0,
         work_before_use: 0,
+        bytes_copied: 0,
         counter: 0,
     };
     preprocessor.define_computed_macros();
@@ -101,6 +105,9 @@ struct Preprocessor<'a> {
     /// By path: each header that was read, or `None` where there is no such file.
     headers: FxHashMap<Rc<str>, Option<Header>>,
     bytes_read: usize,
+    tokens_read: usize,
+    /// The first character in the directive being read that only looks like part of C.
+    stray: Option<(char, Span)>,
     conditionals: Vec<Conditional>,
 
     macros: SecondaryMap<Name, MacroSlot>,
@@ -115,6 +122,7 @@ struct Preprocessor<'a> {
     /// Tokens copied for macros so far, and before the outermost use that is being expanded.
     work: usize,
     work_before_use: usize,
+    bytes_copied: usize,
     /// The next value of `__COUNTER__`.
     counter: u32,
 }
@@ -143,9 +151,7 @@ impl Preprocessor<'_> {
             if self.output.list.len() + 1 < MAX_TOKENS {
                 self.output.list.push(token);
             } else {
-                let message =
-                    format!("the program is longer than the limit of {MAX_TOKENS} tokens");
-                self.stop(self.error_at(token, message));
+                self.stop(self.error_at(token, too_many_tokens()));
             }
         }
     }
@@ -157,12 +163,24 @@ impl Preprocessor<'_> {
             match file.lexer.next(&mut self.output.names) {
                 Some(token) if token.kind == TokenKind::Hash && token.has(Token::STARTS_LINE) => {
                     self.directive(token.span, is_first);
+                    self.stray = None;
                 }
-                Some(token) => return token,
+                Some(token) if self.may_read(token) => return token,
+                Some(_) => {}
                 None => self.close_file(),
             }
         }
         Token::new(TokenKind::End, Name::NONE, self.end)
+    }
+
+    /// Directives and the arguments of macros hold tokens too, which need not reach the output.
+    #[inline]
+    fn may_read(&mut self, token: Token) -> bool {
+        self.tokens_read += 1;
+        if self.tokens_read > MAX_TOKENS {
+            self.stop(Diagnostic::error(token.span, too_many_tokens()));
+        }
+        !self.has_stopped
     }
 
     /// Reading through `&self` keeps the table from growing.
@@ -179,7 +197,12 @@ impl Preprocessor<'_> {
         Diagnostic::error(self.output.visible_span(token), message)
     }
 
-    fn report(&mut self, diagnostic: Diagnostic) {
+    /// Whatever goes wrong in a directive with a stray character, that character is the cause.
+    fn report(&mut self, mut diagnostic: Diagnostic) {
+        if let Some((character, span)) = self.stray.take() {
+            let severity = diagnostic.severity;
+            diagnostic = Diagnostic { severity, ..describe_stray_character(character, span) };
+        }
         if !self.has_stopped {
             self.diagnostics.push(diagnostic);
         }

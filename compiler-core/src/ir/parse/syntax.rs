@@ -5,7 +5,7 @@ use super::tokens::{Cursor, Kind, Result, Token, fail, fail_with_help};
 use crate::ir::eval::MAX_OFFSET;
 use crate::ir::names::{is_keyword, suffix_number};
 use crate::ir::{BinaryOp, Condition, Conversion, Flags, LaneOp, Op, Parameter, Type, UnaryOp};
-use crate::source::Span;
+use crate::source::{Span, count};
 
 pub struct Statement<'a> {
     pub results: Vec<Definition<'a>>,
@@ -209,11 +209,11 @@ impl<'a> Cursor<'a> {
             "if" | "ifFalse" => self.branch(word.text == "if")?,
             "switch" => self.switch()?,
             "return" => Action::Plain(Op::Return, self.operands()?),
-            text if let Some(&(_, op, count)) = PLAIN.iter().find(|row| row.0 == text) => {
+            text if let Some(&(_, op, wanted)) = PLAIN.iter().find(|row| row.0 == text) => {
                 let operands = self.operands()?;
-                if operands.len() != count {
-                    let message =
-                        format!("`{text}` takes {count} operand(s), not {}", operands.len());
+                if operands.len() != wanted {
+                    let wanted = count(wanted, "operand");
+                    let message = format!("`{text}` takes {wanted}, not {}", operands.len());
                     return fail(self.since(word.span), message);
                 }
                 Action::Plain(op, operands)

@@ -4,7 +4,10 @@ use logos::Logos;
 
 use crate::ir::Type;
 use crate::ir::names::is_plain;
-use crate::source::{Diagnostic, Diagnostics, SourceFile, Span, describe_stray_character};
+use crate::source::limits::{MAX_TOKENS, too_many_tokens};
+use crate::source::{
+    Diagnostic, Diagnostics, SourceFile, Span, describe_stray_character, describe_unclosed_literal,
+};
 
 pub type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 
@@ -51,7 +54,7 @@ pub struct Token<'a> {
 /// The tokens of a file, ending in [`Kind::End`].
 pub fn lex<'a>(file: &'a SourceFile, diagnostics: &mut Diagnostics) -> Vec<Token<'a>> {
     let mut lexer = Kind::lexer(&file.text);
-    lexer.bump(file.text.len() - file.text.trim_start_matches('\u{FEFF}').len());
+    lexer.bump(file.first_byte());
     let mut tokens = Vec::new();
     while let Some(kind) = lexer.next()
         && !diagnostics.is_full()
@@ -63,12 +66,16 @@ pub fn lex<'a>(file: &'a SourceFile, diagnostics: &mut Diagnostics) -> Vec<Token
         };
         let span = file.span_of(lexer.span());
         match (text.char_indices().find(is_stray), kind) {
-            (Some((_, '"')), _) => {
-                diagnostics.push(Diagnostic::error(span, "this string never ends"))
+            _ if tokens.len() == MAX_TOKENS - 1 => {
+                diagnostics.push(Diagnostic::error(span, too_many_tokens()));
+                break;
             }
+            (Some((_, '"')), _) => diagnostics.push(describe_unclosed_literal(text, span)),
             (Some((at, stray)), _) => {
                 let span = file.span_of(start + at..start + at + stray.len_utf8());
                 diagnostics.push(describe_stray_character(stray, span));
+                // After a curly quote, what it was meant to quote would give errors of its own.
+                lexer.bump(lexer.remainder().find('\n').unwrap_or(lexer.remainder().len()));
             }
             (None, kind) => tokens.extend(kind.map(|kind| Token { kind, text, span })),
         }

@@ -1,7 +1,7 @@
 //! Reads the words of one statement. A cursor always stands at a word, never at white space.
 
-use super::{Result, fail};
-use crate::source::{Diagnostic, Span, describe_stray_character};
+use super::Result;
+use crate::source::{Diagnostic, Span, describe_stray_character, describe_unclosed_literal};
 
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {
@@ -118,7 +118,7 @@ impl<'a> Cursor<'a> {
         let mut bytes = Vec::new();
         while !rest.starts_with(b"\"") {
             let Some(byte) = next_byte(&mut rest) else {
-                return fail(self.span(), "this string has no closing quote");
+                return Err(describe_unclosed_literal(self.text, self.span()).into());
             };
             bytes.push(byte);
         }

@@ -2,14 +2,14 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::cursor::Cursor;
+use super::cursor::{Cursor, is_in_word};
 use super::expression::Expression;
 use super::parse::{Align, Content, Parser, Repeat, TextLine};
 use super::statements::Statement;
 use super::{Result, fail, unknown};
 use crate::abi::object::SectionKind;
 use crate::ir::Symbol;
-use crate::source::Span;
+use crate::source::{Span, describe_stray_character};
 use crate::x86::Syntax;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,6 +48,9 @@ pub enum Data {
     Zeros,
     Fill,
 }
+
+/// In the lists of `.byte` and its kin, of one section.
+const MAX_VALUES: usize = 1 << 22;
 
 const DIRECTIVES: &[(&str, Directive)] = &[
     (".byte", Directive::Data(Data::Integers(1))),
@@ -199,6 +202,12 @@ impl<'a> Parser<'a> {
                     repeat(count, size, value)
                 }
             };
+            if self.unit.end_of(self.section).piece >= MAX_VALUES {
+                return fail(
+                    span,
+                    format!("this section has more than the limit of {MAX_VALUES} values"),
+                );
+            }
             self.add_piece(content, span);
             has_more = cursor.eat(",");
         }
@@ -214,6 +223,9 @@ impl<'a> Parser<'a> {
     fn section(&mut self, cursor: &mut Cursor<'a>) -> Result<()> {
         let field = cursor.field();
         let (name, details) = (field.text().trim_matches('"'), cursor.advance(cursor.text().len()));
+        if let Some(stray) = name.chars().find(|&it| !it.is_ascii() && !is_in_word(it)) {
+            return Err(describe_stray_character(stray, field.span()).into());
+        }
         let flags = details.split('"').nth(1);
         let is_one_of = |names: &str| names.split(' ').any(|it| name.starts_with(it));
         let is_named = |kind: &SectionKind| {

@@ -12,6 +12,7 @@ use super::symbols::{Meaning, Symbols};
 use super::{Result, fail, unknown};
 use crate::abi::object::RelocationKind;
 use crate::ir::Symbol;
+use crate::source::limits::{MAX_OPERATOR_NESTING, too_deep};
 use crate::source::{Diagnostic, MAX_NESTING, Span};
 
 #[derive(Clone)]
@@ -97,7 +98,7 @@ impl<'a> Parser<'a> {
                 break;
             }
             cursor.advance(text.len());
-            left.apply(operator, self.binary(cursor, precedence + 1, depth)?);
+            left.apply(operator, self.binary(cursor, precedence + 1, depth + 1)?);
         }
         Ok(left)
     }
@@ -105,8 +106,8 @@ impl<'a> Parser<'a> {
     /// factor := ("-" | "~" | "+") factor | "(" binary ")" | number | character | symbol
     fn factor(&mut self, cursor: &mut Cursor<'a>, depth: usize) -> Result<Expression> {
         let start = *cursor;
-        if depth > MAX_NESTING {
-            return fail(start.span(), format!("this is nested more than {MAX_NESTING} deep"));
+        if depth > MAX_OPERATOR_NESTING {
+            return fail(start.span(), too_deep(MAX_OPERATOR_NESTING));
         }
         let prefixes =
             [("-", 0, Operator::Subtract), ("~", -1, Operator::Xor), ("+", 0, Operator::Add)];

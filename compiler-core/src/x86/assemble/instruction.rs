@@ -214,6 +214,9 @@ fn set_address(
         return fail(expression.span, message);
     }
     let full_size = if registers.iter().any(|it| it.is_gpr32()) { 4 } else { 8 };
+    if full_size == 4 && registers.iter().any(|it| it.is_gpr64()) {
+        return fail(expression.span, "the registers of an address must have the same size");
+    }
     let number = number.filter(|_| registers[0] != Register::RIP);
     instruction.set_memory_displacement64(number.unwrap_or(0) as u64);
     instruction.set_memory_displ_size(match number {

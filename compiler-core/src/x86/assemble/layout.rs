@@ -9,6 +9,7 @@ use super::parse::{Content, Piece, Unit};
 use super::symbols::{Place, Symbols};
 use super::{Result, fail};
 use crate::abi::object::SectionKind;
+use crate::source::limits::{MAX_STORED_BYTES, too_much_data};
 use crate::source::{Diagnostic, Diagnostics};
 
 pub struct Layout {
@@ -25,18 +26,29 @@ impl Layout {
     pub fn offset(&self, place: Place) -> u64 {
         self.starts[place.section] + self.offsets[place.section][place.piece]
     }
+
+    /// How large the sections of a kind may grow, and the message for when they outgrow that.
+    fn room_for(&self, kind: SectionKind) -> (u64, String) {
+        use SectionKind::{Data, ReadOnly, RelocatedReadOnly, Text, Zeroed};
+        let limit = match kind {
+            Text => MAX_CODE,
+            Zeroed => MAX_ZEROS,
+            _ => {
+                let others =
+                    [ReadOnly, RelocatedReadOnly, Data].into_iter().filter(|&it| it != kind);
+                let taken: u64 = others.map(|other| self.totals[other as usize].0).sum();
+                return (MAX_STORED_BYTES.saturating_sub(taken), too_much_data());
+            }
+        };
+        (limit << 20, format!("`{}` would be larger than the limit of {limit} MiB", kind.name()))
+    }
 }
 
 const MAX_ALIGNMENT: i64 = 1 << 16;
 
-/// In MiB. Code is decoded whole before it runs, and only zeroed data takes no memory here.
-fn size_limit(kind: SectionKind) -> u64 {
-    match kind {
-        SectionKind::Text => 16,
-        SectionKind::Zeroed => 1024,
-        _ => 128,
-    }
-}
+/// In MiB. Code is decoded whole before it runs, into about a hundred bytes for each instruction.
+const MAX_CODE: u64 = 4;
+const MAX_ZEROS: u64 = 1024;
 
 #[derive(Clone, Copy)]
 enum Size {
@@ -73,15 +85,13 @@ pub fn lay_out(unit: &mut Unit, diagnostics: &mut Diagnostics) -> Option<Layout>
         let boundary =
             |size: &Size| if let Size::Padding { boundary, .. } = *size { boundary } else { 1 };
         let alignment = sizes.iter().map(boundary).max().unwrap_or(1);
-        let total = &mut layout.totals[kind as usize];
-        let start = total.0.next_multiple_of(alignment);
-        let limit = size_limit(kind);
-        if let Some(beyond) = offsets[1..].iter().position(|end| start + end > limit << 20) {
-            let message =
-                format!("`{}` would be larger than the limit of {limit} MiB", kind.name());
+        let start = layout.totals[kind as usize].0.next_multiple_of(alignment);
+        let (room, message) = layout.room_for(kind);
+        if let Some(beyond) = offsets[1..].iter().position(|end| start + end > room) {
             diagnostics.push(Diagnostic::error(pieces[beyond].span, message));
             return None;
         }
+        let total = &mut layout.totals[kind as usize];
         *total = (start + offsets[pieces.len()], total.1.max(alignment));
         (layout.starts[section], layout.offsets[section]) = (start, offsets);
     }

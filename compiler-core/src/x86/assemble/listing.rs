@@ -37,7 +37,8 @@ pub fn first_syntax(statements: &[Statement]) -> Syntax {
 }
 
 pub fn placements(statements: &[Statement]) -> Vec<Option<Placement>> {
-    let has_wide_vectors = statements.iter().any(|it| it.rest.text().contains("ymm"));
+    let has_wide_vectors =
+        statements.iter().any(|it| !it.is_label() && it.rest.text().contains("ymm"));
     let data_alignment = if has_wide_vectors { 32 } else { 16 };
     let mut placements = vec![None; statements.len()];
     // Going backwards: what the nearest contents are, and whether a label has claimed them.

@@ -27,6 +27,7 @@ mod parse;
 mod statements;
 mod symbols;
 
+use self::statements::MAX_STATEMENTS;
 use super::{Assembly, Encoded, Syntax, TextLine};
 use crate::source::{Diagnostic, Diagnostics, SourceFile, Span};
 
@@ -38,6 +39,12 @@ pub fn assemble(
 ) -> Option<(Assembly, Encoded)> {
     let text = statements::without_comments(file);
     let statements = statements::split(&text, file.span().start);
+    if let Some(beyond) = statements.get(MAX_STATEMENTS) {
+        let message =
+            format!("the program is longer than the limit of {MAX_STATEMENTS} statements");
+        diagnostics.push(Diagnostic::error(beyond.whole.span(), message));
+        return None;
+    }
     let mut unit = parse::parse(&statements, diagnostics);
     let layout = layout::lay_out(&mut unit, diagnostics);
     let built = layout.and_then(|layout| {

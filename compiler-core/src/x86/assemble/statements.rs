@@ -3,6 +3,9 @@
 use super::cursor::Cursor;
 use crate::source::SourceFile;
 
+/// Labels, directives and instructions together.
+pub const MAX_STATEMENTS: usize = 1 << 21;
+
 #[derive(Clone, Copy)]
 pub struct Statement<'a> {
     pub kind: Kind,
@@ -31,8 +34,8 @@ impl Statement<'_> {
 
 /// The text with spaces for comments and a line break for each `;`, so that no position moves.
 pub fn without_comments(file: &SourceFile) -> String {
-    let mut text = String::with_capacity(file.text.len());
-    let mut rest = &*file.text;
+    let mut text = String::with_capacity(file.text.len()) + &" ".repeat(file.first_byte());
+    let mut rest = &file.text[file.first_byte()..];
     while let Some(first) = rest.chars().next() {
         let line_length = || rest.find('\n').unwrap_or(rest.len());
         // C++ numbers its lambdas: `{lambda(int)#1}`.
@@ -43,7 +46,7 @@ pub fn without_comments(file: &SourceFile) -> String {
             '/' if rest.starts_with("/*") => {
                 (rest[2..].find("*/").map_or(rest.len(), |end| end + 4), Some(' '))
             }
-            '\u{feff}' if text.is_empty() => (first.len_utf8(), Some(' ')),
+
             ';' => (1, Some('\n')),
             '"' | '\'' => (literal_length(rest), None),
             _ => (first.len_utf8(), None),
@@ -76,13 +79,13 @@ fn literal_length(text: &str) -> usize {
     text.len()
 }
 
-/// `start` is the position of the text in its source map.
+/// `start` is the position of the text in its source map. It stops just beyond the limit.
 pub fn split(text: &str, mut start: u32) -> Vec<Statement<'_>> {
     let mut statements = Vec::new();
     for line in text.split('\n') {
         let mut whole = Cursor::new(line, start);
         start += line.len() as u32 + 1;
-        while !whole.is_at_end() {
+        while !whole.is_at_end() && statements.len() <= MAX_STATEMENTS {
             let statement = first_statement(whole);
             statements.push(statement);
             if !statement.is_label() {

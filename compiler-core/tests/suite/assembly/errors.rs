@@ -45,14 +45,16 @@ const CASES: &[(&str, &str)] = &[
     ("a: .quad a * 2", "needs a number"),
     ("SIZE = 4\n.zero SIZF", "unknown symbol `SIZF` did you mean `SIZE`?"),
     (".string \"open", "no closing quote"),
+    ("lea rdx, [eax+rsi*4]", "must have the same size"),
+    ("movl (%r12,%eax), %eax", "must have the same size"),
     (".bss\n.long 1", "only zeros"),
     ("movl\u{a0}$1, %eax", "no-break space"),
     (".align 3", "power of two"),
     ("a = a + 1", "defined by itself"),
     (".zero -1", "negative"),
-    (".data\n.zero 1<<40", "limit of 128 MiB"),
+    (".data\n.zero 1<<40", "limit of 256 MiB"),
     (".bss\n.fill 1<<62, 8", "limit of 1024 MiB"),
-    (".text\n.skip 1<<25", "limit of 16 MiB"),
+    (".text\n.skip 1<<25", "limit of 4 MiB"),
     (".p2align 60", "at most 16"),
 ];
 

@@ -6,7 +6,7 @@ mod command;
 mod csmith;
 mod diagnostics;
 mod layout;
-mod limits;
+
 mod protector;
 mod random;
 mod stages;

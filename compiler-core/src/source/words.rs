@@ -1,3 +1,5 @@
+//! Parts of messages.
+
 /// The candidate that `name` is most likely a slip for, if any is close enough.
 pub fn closest_name<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     const LONGEST_COMPARED: usize = 100;
@@ -10,4 +12,9 @@ pub fn closest_name<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -
         .filter(|&(distance, _)| distance <= allowed)
         .min()
         .map(|(_, other)| other)
+}
+
+/// "1 argument", "2 arguments".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

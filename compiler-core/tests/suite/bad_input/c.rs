@@ -1,12 +1,9 @@
 //! Long chains are not nesting, and what passes a limit is refused by name.
 
-use toyc::driver::{Options, Stage};
+use toyc::driver::{self, Language, Options, Source, Stage};
 use toyc::source::MAX_NESTING;
 
-use super::emit;
-
-/// The stack that a WebAssembly build has.
-const STACK_BYTES: usize = 1 << 20;
+use super::{numbered, on_a_small_stack};
 
 /// The IR, or the first error. Headers are made up from their names.
 fn compile(text: String) -> Result<String, String> {
@@ -18,13 +15,13 @@ fn compile(text: String) -> Result<String, String> {
             Err(_) => format!("#include \"{path}\"\n"),
         }))
     });
-    let work = move || {
-        let compilation = emit(&text, Stage::Tac, &options);
+    on_a_small_stack(move || {
+        let source = Source { name: "test.c", text: &text, language: Language::C };
+        let compilation = driver::emit(source, Stage::Tac, &options);
         compilation
             .product
             .ok_or_else(|| compilation.diagnostics.iter().next().unwrap().message.clone())
-    };
-    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work).unwrap().join().unwrap()
+    })
 }
 
 fn in_function(body: &str) -> String {
@@ -32,10 +29,6 @@ fn in_function(body: &str) -> String {
         "struct s {{ struct s *next; }}; int g(int); \
          int f(int x, int *a, struct s *p) {{ {body}; return x; }}"
     )
-}
-
-fn numbered(count: usize, piece: impl Fn(usize) -> String) -> String {
-    (0..count).map(piece).collect()
 }
 
 #[test]
@@ -60,6 +53,8 @@ fn nesting_works_up_to_the_limit_and_is_refused_beyond() {
         ("x = ", "(", "x", ")"),
         ("x = ", "x + (", "x", ")"),
         ("x = ", "x && (", "x", ")"),
+        ("x = ", "x + x * (", "x", ")"),
+        ("x = ", "-(char)(", "x", ")"),
         ("x = ", "g(", "x", ")"),
         ("x = ", "a[", "x", "]"),
         ("x = ", "~", "x", ""),
@@ -85,6 +80,13 @@ fn nesting_works_up_to_the_limit_and_is_refused_beyond() {
             "{opening}: {error}"
         );
     }
+}
+
+#[test]
+fn conditions_of_directives_nest_as_expressions_do() {
+    let nest = |depth| format!("#if {}1{}\n#endif", "1 + 1 * -(".repeat(depth), ")".repeat(depth));
+    assert_eq!(compile(nest(256)).err(), None);
+    assert!(compile(nest(100_000)).unwrap_err().contains("nested more than"));
 }
 
 #[test]

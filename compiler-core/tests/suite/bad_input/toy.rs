@@ -5,14 +5,7 @@ use toyc::emulator::Machine;
 use toyc::opt::Level;
 use toyc::runtime::{Launch, Stream};
 
-use crate::support::programs_in;
-
-/// What WebAssembly gives us.
-const STACK_BYTES: usize = 1 << 20;
-
-fn on_a_small_stack(work: impl FnOnce() + Send + 'static) {
-    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work).unwrap().join().unwrap();
-}
+use super::{numbered, on_a_small_stack};
 
 fn source(text: &str) -> Source<'_> {
     Source { name: "test.toy", text, language: Language::Toy }
@@ -36,36 +29,33 @@ fn check(text: String, expected: impl ToString) {
     });
 }
 
-fn repeat(count: usize, part: impl Fn(usize) -> String) -> String {
-    (0..count).map(part).collect()
-}
-
 #[test]
 fn chains_are_not_nesting() {
     check(format!("print(0{});", " + one".repeat(10_000)), 10_000);
-    check(format!("print(one{});", repeat(10_000, |at| format!(" && one != {}", at + 2))), 1);
-    let arms = repeat(10_000, |at| format!("if (one == {}) {{ x = {at}; }} else ", 10_000 - at));
+    check(format!("print(one{});", numbered(10_000, |at| format!(" && one != {}", at + 2))), 1);
+    let arms = numbered(10_000, |at| format!("if (one == {}) {{ x = {at}; }} else ", 10_000 - at));
     check(format!("{arms}{{ x = -1; }} print(x);"), 9_999);
-    let functions = repeat(3_000, |at| format!("fun f{at}(x) {{ return f{}(x) + 1; }}", at + 1));
+    let functions = numbered(3_000, |at| format!("fun f{at}(x) {{ return f{}(x) + 1; }}", at + 1));
     check(format!("{functions} fun f3000(x) {{ return x; }} print(f0(one));"), 3_001);
 }
 
 #[test]
 fn thousands_of_values_can_be_live_at_once() {
     let definitions =
-        repeat(2_000, |at| format!("v{at} = one * {at}; if (v{at} == -1) {{ print(0); }}"));
+        numbered(2_000, |at| format!("v{at} = one * {at}; if (v{at} == -1) {{ print(0); }}"));
     check(
-        format!("{definitions} print(0{});", repeat(2_000, |at| format!(" + v{at} % 2000"))),
+        format!("{definitions} print(0{});", numbered(2_000, |at| format!(" + v{at} % 2000"))),
         1_999_000,
     );
-    let parameters = repeat(1_000, |at| format!(", p{at}"));
-    let sum = repeat(1_000, |at| format!(" + p{at}"));
-    let arguments = repeat(1_000, |at| format!(", one * {at}"));
+    let parameters = numbered(1_000, |at| format!(", p{at}"));
+    let sum = numbered(1_000, |at| format!(" + p{at}"));
+    let arguments = numbered(1_000, |at| format!(", one * {at}"));
     check(format!("fun f(x{parameters}) {{ return x{sum}; }} print(f(0{arguments}));"), 499_500);
 }
 
 #[test]
 fn nesting_of_256_levels_works() {
+    check(format!("print({}one{});", "0 + one * -(".repeat(256), ")".repeat(256)), 1);
     check(format!("print({}one{});", "one * 2 - (".repeat(256), ")".repeat(256)), 1);
     check(
         format!(
@@ -85,22 +75,10 @@ fn deeper_nesting_is_refused() {
                 driver::compile(source(&opening.repeat(100_000)), &Options::default());
             let messages = compilation.diagnostics.render(&compilation.sources, false);
             assert!(
-                messages.contains("levels deep") || opening.contains('@'),
+                messages.contains("nested more than") || opening.contains('@'),
                 "{opening}: {messages}"
             );
             assert!(compilation.product.is_none() && messages.len() < 100_000);
         }
     });
-}
-
-#[test]
-fn every_prefix_gives_code_or_an_error() {
-    for path in programs_in("toy") {
-        let text = std::fs::read_to_string(&path).unwrap();
-        for (end, _) in text.char_indices().take(600) {
-            let compilation = driver::compile(source(&text[..end]), &Options::default());
-            let messages = compilation.diagnostics.render(&compilation.sources, false);
-            assert_eq!(compilation.product.is_some(), messages.is_empty(), "{}", &text[..end]);
-        }
-    }
 }
