@@ -62,8 +62,13 @@ impl Autopsy {
             levels = vec![Level::O0];
         }
         for level in levels {
-            let options =
-                Options { level, record: true, called: called.clone(), ..options.clone() };
+            let options = Options {
+                level,
+                record: true,
+                debug_info: true,
+                called: called.clone(),
+                ..options.clone()
+            };
             let mut compilation = super::compile(source, &options);
             if compilation.product.is_none() {
                 return Err(first_error(&compilation));
@@ -89,9 +94,9 @@ impl Autopsy {
         Ok(autopsy)
     }
 
-    /// The function that is run in place of `main`.
-    pub fn called(&self) -> Option<&str> {
-        self.call.as_ref().map(Call::function)
+    /// What is run in place of `main`.
+    pub fn call(&self) -> Option<&Call> {
+        self.call.as_ref()
     }
 
     /// Adds what another compiler made of the program, or why it made nothing.

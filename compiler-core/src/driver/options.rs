@@ -42,7 +42,8 @@ pub enum FlagError {
 /// or it is about something that toyc does not have.
 const WITHOUT_EFFECT: &str = "PIC pic PIE pie common builtin plt ident asynchronous-unwind-tables unwind-tables \
     function-sections data-sections diagnostics-color color-diagnostics exceptions signed-char math-errno \
-    stack-clash-protection cf-protection visibility message-length lto";
+    stack-clash-protection cf-protection visibility message-length lto fast-math fp-contract max-errors \
+    file-prefix-map debug-prefix-map semantic-interposition delete-null-pointer-checks";
 
 impl Options {
     pub fn at(level: Level) -> Options {
@@ -58,7 +59,7 @@ impl Options {
     /// Takes one of `-O…`, `-f…`, `-m…`, `-I…`, `-D…`, `-U…`, `-w` and `--regs=K`.
     pub fn apply(&mut self, flag: &str) -> Result<(), FlagError> {
         match flag {
-            "-Ofast" => self.level = Level::O3,
+            "-Ofast" | "-O4" => self.level = Level::O3,
             "-Oz" => self.level = Level::Os,
             "-masm=att" => self.syntax = Syntax::Att,
             "-masm=intel" => self.syntax = Syntax::Intel,
@@ -97,6 +98,7 @@ impl Options {
             "optimize-sibling-calls" => self.switches.extend(
                 [PassId::TailRecursion, PassId::Accumulator, PassId::TailCalls].map(|it| (it, on)),
             ),
+            "inline-functions" => self.switches.push((PassId::Inline, on)),
             "verbose-asm" => self.verbose_asm = on,
             "wrapv" => self.c.wraps = on,
             "strict-overflow" => self.c.wraps = !on,

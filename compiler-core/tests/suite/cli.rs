@@ -10,20 +10,20 @@ use crate::support::{succeed, toyc};
 
 const SQUARE: &str = "fun square(side) {\n    return side * side;\n}\nprint(square(7));\n";
 
-fn folder_with(files: &[(&str, &str)]) -> TempDir {
+pub fn folder_with(files: &[(&str, &str)]) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
     folder
 }
 
-fn toyc_in(folder: &TempDir, arguments: &[&str]) -> Command {
+pub fn toyc_in(folder: &TempDir, arguments: &[&str]) -> Command {
     let mut command = toyc();
     command.current_dir(folder).args(arguments);
     command
 }
 
 /// The stderr of a command that must exit with 1.
-fn complaint(command: &mut Command) -> String {
+pub fn complaint(command: &mut Command) -> String {
     let Output { status, stderr, .. } = command.output().unwrap();
     assert_eq!(status.code(), Some(1), "{command:?}");
     String::from_utf8(stderr).unwrap()
@@ -120,12 +120,27 @@ fn refuses_what_would_lose_work_or_mislead() {
         (&["prog.toy", "--regs=2"], "from 3 to 15"),
         (&["prog.toy", "-m32"], "unknown option `-m32`"),
         (&["notes.txt"], "cannot tell the language"),
+        (&["rnu", "prog.toy"], "did you mean `run`?"),
+        (&["-O2", "run", "prog.toy"], "a command goes before the options"),
+        (&["run", "prog.toy", "5"], "arguments go after `--`"),
+        (&["-c", "first.c", "second.c"], "cannot read second.c"),
         (&["missing.toy"], "cannot read missing.toy"),
     ] {
         let message = complaint(&mut toyc_in(&folder, arguments));
         assert!(message.contains(part), "{message}");
     }
     assert_eq!(fs::read_to_string(folder.path().join("prog.toy")).unwrap(), SQUARE);
+}
+
+#[test]
+fn takes_a_flag_of_cc_as_a_whole_and_a_value_as_it_is() {
+    let folder = folder_with(&[("prog.c", "int size = SIZE;")]);
+    let refusal = toyc_in(&folder, &["-shared", "prog.c"]).output().unwrap().stderr;
+    assert!(String::from_utf8(refusal).unwrap().contains("unknown option `-shared`"));
+    succeed(&mut toyc_in(&folder, &["-fsyntax-only", "-Wp,-DSIZE=1", "prog.c"]));
+    succeed(&mut toyc_in(&folder, &["-S", "-D", "SIZE=1", "-U", "OTHER", "prog.c", "-o", "-pipe"]));
+    let names = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().file_name());
+    assert_eq!(names.filter(|name| name != "prog.c").collect::<Vec<_>>(), ["-pipe"]);
 }
 
 #[test]

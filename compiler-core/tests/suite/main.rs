@@ -15,6 +15,7 @@ mod headers;
 mod instructions;
 mod layers;
 mod optimizer_examples;
+mod outputs;
 mod pass_orders;
 mod passes_page;
 mod playground;

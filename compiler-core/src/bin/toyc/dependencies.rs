@@ -1,11 +1,12 @@
 //! `-MD` and its kin: a rule for make that lists the headers which a file was built from.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use crate::error::Result;
-use crate::files;
+use crate::input::is_standard_stream;
+use crate::output::{Kind, Outputs};
 
 /// As with cc, each may be written with one dash.
 #[derive(Args)]
@@ -28,38 +29,40 @@ pub struct Dependencies {
     has_phony_rules: bool,
 }
 
+/// What one output was made from.
+pub struct Rule {
+    pub output: PathBuf,
+    pub source: PathBuf,
+    pub included: Vec<String>,
+}
+
 impl Dependencies {
-    /// `-MD` as `--MD`, and `-MFname` as `--MF=name`.
-    pub fn long_flag(flag: &str) -> String {
-        match flag.split_at_checked(3) {
-            Some((name @ ("-MF" | "-MT" | "-MQ"), value)) if !value.is_empty() => {
-                format!("-{name}={value}")
-            }
-            _ => format!("-{flag}"),
+    /// Adds the rules, if they were asked for. Several can share a file.
+    pub fn add(&self, rules: &[Rule], outputs: &mut Outputs) {
+        let mut files: BTreeMap<PathBuf, String> = BTreeMap::new();
+        for rule @ Rule { output, source, .. } in
+            rules.iter().filter(|_| self.beside_output || self.only)
+        {
+            let object = Path::new(source.file_name().unwrap_or_default()).with_extension("o");
+            let product = if self.only || is_standard_stream(output) { &object } else { output };
+            let usual = if self.only { output.clone() } else { product.with_extension("d") };
+            let path = self.file.clone().unwrap_or(usual);
+            files.entry(path).or_default().push_str(&self.text(rule, product));
         }
+        files.into_iter().for_each(|(path, text)| outputs.add(&path, Kind::Text, text));
     }
 
-    /// Writes the rule, if one was asked for.
-    pub fn write(&self, source: &Path, headers: &[String], output: &Path) -> Result<()> {
-        if !self.beside_output && !self.only {
-            return Ok(());
-        }
-        let object = Path::new(source.file_name().unwrap_or_default()).with_extension("o");
-        let product = if self.only || files::is_standard_stream(output) { &object } else { output };
+    fn text(&self, rule: &Rule, product: &Path) -> String {
         let targets = match self.targets.is_empty() {
             true => escape(&product.to_string_lossy()),
             false => self.targets.join(" "),
         };
-        let inputs = [&[source.to_string_lossy().into_owned()], headers].concat();
-        let escaped: Vec<String> = inputs.iter().map(|input| escape(input)).collect();
-        let mut rule = format!("{targets}: {}\n", escaped.join(" "));
-        if self.has_phony_rules {
-            rule.extend(escaped[1..].iter().map(|header| format!("{header}:\n")));
-        }
-        let usual = if self.only { output.to_owned() } else { product.with_extension("d") };
-        let path = self.file.as_ref().unwrap_or(&usual);
-        files::refuse_to_overwrite(path, &inputs)?;
-        files::write_output(path, rule.as_bytes())
+        let headers = || rule.included.iter().map(|header| escape(header));
+        let inputs: Vec<String> =
+            [escape(&rule.source.to_string_lossy())].into_iter().chain(headers()).collect();
+        let mut text = format!("{targets}: {}\n", inputs.join(" "));
+        text.extend(headers().filter(|_| self.has_phony_rules).map(|header| header + ":\n"));
+        text
     }
 }
 

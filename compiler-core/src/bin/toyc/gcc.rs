@@ -1,103 +1,82 @@
-//! Linking, which is gcc's job.
+//! Linking and assembling, which are gcc's jobs. Its output goes to the scratch folder.
 
-use std::ffi::OsStr;
 use std::fs;
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::process::Command;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU32, Ordering};
 
-use tempfile::TempDir;
 use toyc::driver::TOY_RUNTIME;
 
 use crate::error::{Result, fail};
+use crate::scratch;
 
 const WITHOUT_LINKING: &str = "`toyc run` runs the program in the emulator, and -S and -c work too";
 
-/// Owns a folder for intermediate files, which goes when it does.
-pub struct Linker {
-    folder: TempDir,
-    files: AtomicU32,
-    /// Compiled when first needed.
-    toy_runtime: Mutex<Option<PathBuf>>,
+/// What came of running gcc.
+pub struct Attempt {
+    /// None if it failed.
+    pub product: Option<PathBuf>,
+    pub messages: String,
 }
 
-impl Linker {
-    pub fn new() -> Result<Linker> {
-        let folder = tempfile::Builder::new().prefix("toyc").tempdir()?;
-        Ok(Linker { folder, files: AtomicU32::new(0), toy_runtime: Mutex::new(None) })
-    }
+/// Fails with the reason why nothing can be linked here.
+pub fn check_available() -> Result<()> {
+    run(Command::new("gcc").arg("--version")).map(drop)
+}
 
-    /// Fails with the reason why nothing can be linked here.
-    pub fn check_available() -> Result<()> {
-        run(Command::new("gcc").arg("--version")).map(drop)
+/// The inputs' paths are absolute, so that gcc takes none for an option.
+pub fn link(inputs: &[PathBuf], with_toy_runtime: bool, flags: &[String]) -> Result<Attempt> {
+    let mut gcc = Command::new("gcc");
+    gcc.args(inputs).args(with_toy_runtime.then(toy_runtime).transpose()?);
+    // gcc folds `sqrt(2)` and inlines `fabs`, so programs that it links without -lm may need it.
+    let mut attempt = make("program", gcc.args(flags).args(["-Wl,--as-needed", "-lm"]))?;
+    for folder in inputs.iter().filter_map(|it| it.parent()).filter(|it| scratch::holds(it)) {
+        let prefix = format!("{}{MAIN_SEPARATOR}", folder.display());
+        attempt.messages = attempt.messages.replace(&prefix, "");
     }
+    Ok(attempt)
+}
 
-    /// A new path that ends in `name`, which is what the linker's messages will show.
-    pub fn new_path(&self, name: impl AsRef<OsStr>) -> Result<PathBuf> {
-        let folder =
-            self.folder.path().join(self.files.fetch_add(1, Ordering::Relaxed).to_string());
-        fs::create_dir(&folder)?;
-        Ok(folder.join(name.as_ref()))
+/// Runs GNU as. Also gives the files that it read, such as those of `.include`.
+pub fn assemble(path: &Path, include_folders: &[String]) -> Result<(Attempt, Vec<String>)> {
+    let rule = scratch::new_path("assembled.d")?;
+    let mut gcc = Command::new("gcc");
+    gcc.args(include_folders.iter().map(|folder| format!("-I{folder}")));
+    gcc.args(["-Xassembler", "--MD", "-Xassembler"]).arg(&rule);
+    let attempt = make("assembled.o", gcc.args(["-c", "-x", "assembler"]).arg(path))?;
+    // A rule for make escapes spaces and line ends as a shell does.
+    let words = shlex::split(&fs::read_to_string(rule).unwrap_or_default()).unwrap_or_default();
+    let is_included = |word: &String| path != word && Path::new(word).is_file();
+    Ok((attempt, words.into_iter().filter(is_included).collect()))
+}
+
+/// It is compiled when it is first needed.
+fn toy_runtime() -> Result<PathBuf> {
+    static OBJECT: Mutex<Option<PathBuf>> = Mutex::new(None);
+    let mut known = OBJECT.lock()?;
+    if let Some(object) = &*known {
+        return Ok(object.clone());
     }
-
-    pub fn add_file(&self, name: impl AsRef<OsStr>, bytes: &[u8]) -> Result<PathBuf> {
-        let path = self.new_path(name)?;
-        fs::write(&path, bytes)?;
-        Ok(path)
-    }
-
-    /// The inputs' paths are absolute, so that gcc takes none for an option.
-    pub fn link(
-        &self,
-        inputs: &[PathBuf],
-        with_toy_runtime: bool,
-        flags: &[String],
-        output: &Path,
-    ) -> Result<Output> {
-        let mut gcc = Command::new("gcc");
-        gcc.args(inputs);
-        if with_toy_runtime {
-            gcc.arg(self.toy_runtime()?);
-        }
-        // gcc folds `sqrt(2)` and inlines `fabs`, so programs that it links without -lm may need it.
-        gcc.args(flags).args(["-Wl,--as-needed", "-lm"]);
-        run(gcc.arg("-o").arg(std::path::absolute(output)?))
-    }
-
-    /// The object that GNU as makes, if it accepts the file, and its messages.
-    pub fn assemble(
-        &self,
-        path: &Path,
-        include_folders: &[String],
-    ) -> Result<(Option<Vec<u8>>, Vec<u8>)> {
-        let object = self.new_path("assembled.o")?;
-        let mut gcc = Command::new("gcc");
-        gcc.args(include_folders.iter().map(|folder| format!("-I{folder}")));
-        let result = run(gcc.args(["-c", "-x", "assembler"]).arg(path).arg("-o").arg(&object))?;
-        Ok((result.status.success().then(|| fs::read(&object)).transpose()?, result.stderr))
-    }
-
-    fn toy_runtime(&self) -> Result<PathBuf> {
-        let mut known = self.toy_runtime.lock()?;
-        if let Some(object) = &*known {
-            return Ok(object.clone());
-        }
-        let source = self.add_file("runtime.c", TOY_RUNTIME.as_bytes())?;
-        let object = source.with_extension("o");
-        let result = run(Command::new("gcc").arg("-c").arg(&source).arg("-o").arg(&object))?;
-        if !result.status.success() {
-            return fail(format!(
-                "gcc cannot compile Toy's runtime:\n{}",
-                String::from_utf8_lossy(&result.stderr)
-            ));
-        }
-        Ok(known.insert(object).clone())
+    let source = scratch::add_file("runtime.c", TOY_RUNTIME)?;
+    let Attempt { product, messages } =
+        make("runtime.o", Command::new("gcc").arg("-c").arg(source))?;
+    match product {
+        Some(object) => Ok(known.insert(object).clone()),
+        None => fail(format!("gcc cannot compile Toy's runtime:\n{messages}")),
     }
 }
 
-fn run(gcc: &mut Command) -> Result<Output> {
+fn make(name: &str, gcc: &mut Command) -> Result<Attempt> {
+    let product = scratch::new_path(name)?;
+    let output = run(gcc.arg("-o").arg(&product))?;
+    Ok(Attempt {
+        product: output.status.success().then_some(product),
+        messages: String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned(),
+    })
+}
+
+fn run(gcc: &mut Command) -> Result<std::process::Output> {
     if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
         return fail(format!("linking works only on x86-64 Linux; here, {WITHOUT_LINKING}"));
     }

@@ -1,16 +1,27 @@
-//! The `toyc` command: arguments, files and gcc. All else is in the library.
+//! The `toyc` command: arguments, files and other programs. All else is in the library.
+//!
+//! | Files | Job |
+//! |---|---|
+//! | `arguments` | The command line |
+//! | `build`, `run`, `autopsy`, `golden`, `share` | The commands |
+//! | `input`, `output`, `dependencies`, `scratch`, `console` | Files and streams |
+//! | `gcc`, `clang`, `assembler`, `child` | Other programs |
 
 mod arguments;
-mod assembly;
+mod assembler;
 mod autopsy;
 mod build;
+mod child;
 mod clang;
+mod console;
 mod dependencies;
 mod error;
-mod files;
 mod gcc;
 mod golden;
+mod input;
+mod output;
 mod run;
+mod scratch;
 mod share;
 
 use std::process::ExitCode;
@@ -20,12 +31,13 @@ use clap::CommandFactory;
 use error::{Error, Result};
 
 fn main() -> ExitCode {
-    match execute(Arguments::read()) {
+    let result = execute(Arguments::read());
+    scratch::remove();
+    match result {
         Ok(status) => ExitCode::from(status),
         Err(Error::ClosedPipe) => ExitCode::from(error::CLOSED_PIPE_STATUS),
-        Err(Error::Reported) => ExitCode::FAILURE,
-        Err(Error::Message(message)) => {
-            files::write_stderr(format!("toyc: error: {message}\n"));
+        Err(error) => {
+            error.show();
             ExitCode::FAILURE
         }
     }
@@ -43,7 +55,7 @@ fn execute(arguments: Arguments) -> Result<u8> {
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "toyc", &mut script);
-            files::write_stdout(script).map(|()| 0)
+            console::write_stdout(script).map(|()| 0)
         }
     }
 }

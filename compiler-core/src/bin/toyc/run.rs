@@ -1,22 +1,71 @@
 //! `toyc run`: the emulator or the stack machine, connected to this process's streams.
 
+use std::ffi::OsString;
 use std::io::{self, BufRead, Write};
+use std::path::PathBuf;
 use std::time::SystemTime;
 
+use clap::Args;
 use toyc::bytecode;
 use toyc::driver::{
     self, Call, Compilation, Options, Program, SLICE, Source, StackProgram, Tracer,
 };
 use toyc::emulator::Machine;
-use toyc::runtime::{Counts, Engine, Fault, Launch, Status, Stream};
+use toyc::runtime::{Counts, Engine, Fault, Launch, StartError, Status, Stream};
 use toyc::source::SourceMap;
 
-use crate::arguments::{EngineName, Run};
-use crate::error::{Error, Result};
-use crate::files::{self, SourceFile};
+use crate::arguments::Compile;
+use crate::console;
+use crate::error::{Error, Result, fail};
+use crate::input::{SourceFile, language_of};
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  toyc run -O2 prog.c --stats                Count what is executed
+  toyc run prog.c -- one two                 Give the program arguments
+  toyc run sum.c --call 'sum([1, 2, 3], 3)'  Run one function")]
+pub struct Run {
+    /// The program's sources, or - for stdin
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// The program's own arguments
+    #[arg(value_name = "ARG", last = true)]
+    arguments: Vec<OsString>,
+    /// What runs it
+    #[arg(long, default_value = "x86")]
+    engine: EngineName,
+    /// Afterwards, print counts of what was executed to stderr
+    #[arg(long)]
+    stats: bool,
+    /// Afterwards, print each executed instruction with its count to stderr
+    #[arg(long)]
+    profile: bool,
+    /// Print each instruction to stderr as it runs, with what it changed
+    #[arg(long)]
+    trace: bool,
+    /// Run this in place of main, as in 'sum([1, 2, 3], 3)', and print what comes of it
+    #[arg(long, value_name = "CALL")]
+    call: Option<String>,
+    #[command(flatten)]
+    compile: Compile,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum EngineName {
+    /// The x86-64 emulator
+    X86,
+    /// The stack machine
+    Vm,
+}
 
 pub fn run(run: &Run) -> Result<u8> {
     let mut options = run.compile.options()?;
+    let mut strays = run.files[1..].iter().filter(|path| language_of(path).is_none());
+    if let Some(stray) = strays.next().filter(|_| run.compile.language.is_none()) {
+        let stray = stray.display();
+        return fail(format!("{stray} is no source; the program's own arguments go after `--`"));
+    }
     let sources = run.files.iter().map(|path| SourceFile::read(path, run.compile.language));
     let sources = sources.collect::<Result<Vec<_>>>()?;
     let call = run.call.as_ref().map(|text| read_call(text, &sources, &options)).transpose()?;
@@ -30,20 +79,20 @@ pub fn run(run: &Run) -> Result<u8> {
     let is_observed = run.trace || run.profile;
     let report = |engine: &dyn Engine, tracer: Option<Tracer>| -> Result<()> {
         if let Some(outcome) = call.as_ref().and_then(|call| call.outcome(engine.process())) {
-            files::write_stdout(outcome.to_string())?;
+            console::write_stdout(outcome.to_string())?;
         }
         if let Some(tracer) = tracer.filter(|_| run.profile) {
-            files::write_stderr(tracer.profile(engine));
+            console::write_stderr(tracer.profile(engine));
         }
         if run.stats {
-            files::write_stderr(stats(engine.counts()));
+            console::write_stderr(stats(engine.counts()));
         }
         Ok(())
     };
     match run.engine {
         EngineName::X86 => {
             let program = Program::link(compile_all(&sources, &options, driver::compile)?)?;
-            let mut machine = Machine::new(program.image.clone(), &launch)?;
+            let mut machine = Machine::new(program.image.clone(), &launch).map_err(not_started)?;
             let tracer = is_observed.then(|| Tracer::of_machine_code(&program, options.syntax));
             let traced =
                 tracer.as_ref().filter(|_| run.trace).map(|it| (it, Tracer::step_emulator));
@@ -53,7 +102,8 @@ pub fn run(run: &Run) -> Result<u8> {
         EngineName::Vm => {
             let units = compile_all(&sources, &options, driver::compile_bytecode)?;
             let program = StackProgram::link(units)?;
-            let mut machine = bytecode::Machine::new(program.code.clone(), &launch)?;
+            let mut machine =
+                bytecode::Machine::new(program.code.clone(), &launch).map_err(not_started)?;
             if run.stats || is_observed {
                 machine.observe();
             }
@@ -64,6 +114,11 @@ pub fn run(run: &Run) -> Result<u8> {
             report(&machine, tracer).map(|()| status)
         }
     }
+}
+
+fn not_started(error: StartError) -> Error {
+    let advice = if matches!(error, StartError::NoMain) { "; --call runs another" } else { "" };
+    Error::Message(format!("{error}{advice}"))
 }
 
 fn read_call(text: &str, sources: &[SourceFile], options: &Options) -> Result<Call> {
@@ -79,7 +134,7 @@ fn compile_all<T>(
     let mut units = Vec::new();
     for file in sources {
         let mut compilation = compile(file.source(), options);
-        let code = files::report(&mut compilation)?;
+        let code = console::report(&mut compilation)?;
         units.push((compilation.sources, code));
     }
     Ok(units)
@@ -107,8 +162,8 @@ fn converse<E: Engine>(
         let status = machine.status().clone();
         for output in machine.drain_output() {
             match output.stream {
-                Stream::Stdout => files::write_stdout(output.bytes)?,
-                Stream::Stderr => files::write_stderr(output.bytes),
+                Stream::Stdout => console::write_stdout(output.bytes)?,
+                Stream::Stderr => console::write_stderr(output.bytes),
             }
         }
         match status {
@@ -116,7 +171,7 @@ fn converse<E: Engine>(
             Status::WaitingForInput => pass_on_input(machine)?,
             Status::Exited(status) => return Ok(status),
             Status::Faulted(fault) => {
-                files::write_stderr(describe(&fault) + "\n");
+                console::write_stderr(describe(&fault) + "\n");
                 return Ok(fault.exit_status());
             }
         }

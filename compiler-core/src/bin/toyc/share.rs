@@ -1,17 +1,21 @@
 //! `toyc share`: a link that opens a file in the page.
 
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{json, value::to_raw_value};
 use toyc::driver::{Column, Language, Link, MAX_LINK_BYTES};
 use toyc::opt::Level;
 
+use crate::arguments::{language, level};
+use crate::console;
 use crate::error::{Result, fail};
-use crate::files::{self, SourceFile};
+use crate::input::{SourceFile, read_bytes};
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  toyc share prog.c --levels O1,O3        Two columns to compare
+  toyc share prog.toy --view run --embed  For an iframe, ready to step")]
 pub struct Share {
     /// The source, or - for stdin
     file: PathBuf,
@@ -44,7 +48,7 @@ pub struct Share {
     #[arg(long)]
     embed: bool,
     /// The language of the source, whatever its name
-    #[arg(short = 'x', value_name = "LANGUAGE", value_parser = crate::arguments::language)]
+    #[arg(short = 'x', value_name = "LANGUAGE", value_parser = language)]
     language: Option<Language>,
 }
 
@@ -62,7 +66,7 @@ pub fn share(share: &Share) -> Result<()> {
         let switches = json!({ "intel": column.switches.intel });
         columns.push(json!({ "level": column.level, "flags": column.flags, "switches": switches }));
     }
-    let input = share.input.as_deref().map(read_input).transpose()?;
+    let input = share.input.as_deref().map(|path| read_bytes(path, MAX_LINK_BYTES)).transpose()?;
     let pieces = input.as_ref().map_or(json!([]), |bytes| json!([hex(bytes), null]));
     let plan = json!({ "call": share.call, "input": pieces, "step": share.step });
     let input = String::from_utf8_lossy(input.as_deref().unwrap_or_default());
@@ -81,24 +85,9 @@ pub fn share(share: &Share) -> Result<()> {
     };
     let query = if share.embed { "?embed" } else { "" };
     let page = share.base.split(['?', '#']).next().unwrap_or_default();
-    files::write_stdout(format!("{page}{query}#{}\n", link.to_fragment()?))
-}
-
-/// One byte past the limit is enough for the link to be refused.
-fn read_input(path: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let read = |file: File| file.take(MAX_LINK_BYTES as u64 + 1).read_to_end(&mut bytes);
-    match File::open(path).and_then(read) {
-        Ok(_) => Ok(bytes),
-        Err(error) => fail(format!("cannot read {}: {error}", path.display())),
-    }
+    console::write_stdout(format!("{page}{query}#{}\n", link.to_fragment()?))
 }
 
 fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-fn level(name: &str) -> std::result::Result<Level, String> {
-    let known = Level::ALL.map(Level::name).join(", ");
-    Level::from_name(name.trim_start_matches('-')).ok_or(format!("the levels are: {known}"))
 }

@@ -1,5 +1,6 @@
 //! `toyc autopsy`: the report, with what only a real machine can add to it.
 
+mod caller;
 mod native;
 mod others;
 
@@ -9,13 +10,21 @@ use clap::Args;
 use toyc::driver::{self, Autopsy, Language, Request};
 use toyc::explain::autopsy::Format;
 use toyc::opt::Level;
+use toyc::source::MAX_SOURCE_BYTES;
 
-use crate::arguments::Compile;
+use crate::arguments::{Compile, level};
+use crate::console;
 use crate::error::{Error, Result, fail};
-use crate::files::{self, SourceFile};
+use crate::input::{SourceFile, read_bytes};
+use crate::output::{Kind, Outputs};
 use others::Compiler;
 
 #[derive(Args)]
+#[command(after_help = "\
+Examples:
+  toyc autopsy prog.c --levels O0,O1 -o report.html  Two levels, as a page
+  toyc autopsy prog.c --with gcc,clang --native      Beside other compilers, and timed
+  toyc autopsy sum.c --call 'sum([1, 2], 2)'         With the counts of one call")]
 pub struct Arguments {
     /// The program's source, or - for stdin
     file: PathBuf,
@@ -25,7 +34,7 @@ pub struct Arguments {
     /// Add the code and the counts of these compilers, as far as they are installed
     #[arg(long = "with", value_name = "A,B", value_delimiter = ',')]
     compilers: Vec<Compiler>,
-    /// [default: by the extension of -o, or else md]
+    /// What to write [default: by the extension of -o, or else md]
     #[arg(long)]
     format: Option<Format>,
     /// Run this in place of main, as in 'sum([1, 2, 3], 3)'
@@ -38,7 +47,7 @@ pub struct Arguments {
     #[arg(long, value_name = "COUNT", default_value_t = 1_000_000_000)]
     limit: u64,
     /// Also link each version, and time it on this machine
-    #[arg(long, conflicts_with = "call")]
+    #[arg(long)]
     native: bool,
     /// Leave the explanations blank, for a student to fill in
     #[arg(long)]
@@ -57,17 +66,13 @@ pub fn autopsy(arguments: &Arguments) -> Result<()> {
         return fail("--with needs a C program, since the other compilers take only C");
     }
     let mut compilation = driver::compile(file.source(), &options);
-    let needs_toy_runtime = files::report(&mut compilation)?.needs_toy_runtime(file.language);
-    let mut inputs = vec![arguments.file.clone()];
-    inputs.extend(
-        compilation.headers().into_iter().map(PathBuf::from).chain(arguments.input.clone()),
-    );
-    files::refuse_to_overwrite(&arguments.output, &inputs)?;
-    let input = match &arguments.input {
-        Some(path) => std::fs::read(path)
-            .or_else(|error| fail(format!("cannot read {}: {error}", path.display())))?,
-        None => Vec::new(),
-    };
+    let needs_toy_runtime = console::report(&mut compilation)?.needs_toy_runtime(file.language);
+    let mut outputs = Outputs::default();
+    outputs.protect([&arguments.file].into_iter().chain(&arguments.input));
+    outputs.protect(compilation.headers());
+    outputs.check(&arguments.output)?;
+    let input = arguments.input.as_deref().map(|path| read_bytes(path, MAX_SOURCE_BYTES));
+    let input = input.transpose()?.unwrap_or_default();
     let levels = match (&arguments.levels[..], &arguments.compile.level) {
         ([], None) => vec![Level::O0, Level::O2, Level::O3],
         ([], Some(_)) => vec![Level::O0, options.level],
@@ -75,20 +80,18 @@ pub fn autopsy(arguments: &Arguments) -> Result<()> {
     };
     let call = arguments.call.clone().unwrap_or_default();
     let request = Request { levels, call, worksheet: arguments.worksheet };
+    let progress = console::progress(None).with_message("compiling and running each level");
     let mut autopsy = Autopsy::new(file.source(), &options, &request, &input, arguments.limit)
         .map_err(Error::Message)?;
-    others::add(&mut autopsy, &arguments.compilers, &file, &arguments.file, &options);
+    others::add(&mut autopsy, &arguments.compilers, &file, &options, &progress);
     if arguments.native {
         let flags = arguments.compile.linker_flags();
-        native::measure(&mut autopsy, needs_toy_runtime, &flags, &input)?;
+        native::measure(&mut autopsy, needs_toy_runtime, &flags, &input, &progress)?;
     }
+    drop(progress);
     let by_extension =
         || clap::ValueEnum::from_str(arguments.output.extension()?.to_str()?, true).ok();
     let format = arguments.format.or_else(by_extension).unwrap_or(Format::Md);
-    files::write_output(&arguments.output, autopsy.report().text(format).as_bytes())
-}
-
-fn level(name: &str) -> std::result::Result<Level, String> {
-    let known = Level::ALL.map(Level::name).join(", ");
-    Level::from_name(name.trim_start_matches('-')).ok_or(format!("the levels are: {known}"))
+    outputs.add(&arguments.output, Kind::Text, autopsy.report().text(format));
+    outputs.write()
 }

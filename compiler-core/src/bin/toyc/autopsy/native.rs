@@ -5,13 +5,14 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use indicatif::ProgressBar;
 use toyc::driver::Autopsy;
 use toyc::explain::autopsy::{Ending, Timing};
 use toyc::x86;
-use wait_timeout::ChildExt;
 
+use super::caller::Caller;
 use crate::error::Result;
-use crate::gcc::Linker;
+use crate::{child, gcc, scratch};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// A version is run again while it has had less than this, up to [`MOST_RUNS`] times.
@@ -24,25 +25,25 @@ pub fn measure(
     with_toy_runtime: bool,
     linker_flags: &[String],
     input: &[u8],
+    progress: &ProgressBar,
 ) -> Result<()> {
-    Linker::check_available()?;
-    let linker = Linker::new()?;
-    let input = linker.add_file("input", input)?;
+    gcc::check_available()?;
+    let input = scratch::add_file("input", input)?;
+    let caller = autopsy.call().map(Caller::new).transpose()?;
     for specimen in &mut autopsy.specimens {
         let (Some(build), Some(run)) = (&specimen.build, &specimen.version.run) else { continue };
-        let code =
-            linker.add_file("program.o", &x86::write_elf(&build.assembly, &build.encoded, &[]))?;
-        let program = code.with_extension("");
-        let timing = match run.ending {
-            Ending::Faulted { .. } => Err("it faults"),
-            _ if !linker
-                .link(&[code], with_toy_runtime, linker_flags, &program)?
-                .status
-                .success() =>
-            {
-                Err("gcc cannot link it")
+        progress.set_message(format!("timing {}", specimen.version.label));
+        let mut encoded = build.encoded.clone();
+        caller.iter().for_each(|caller| caller.expose(&mut encoded.object));
+        let code = scratch::add_file("program.o", x86::write_elf(&build.assembly, &encoded, &[]))?;
+        let objects: Vec<_> = caller.iter().map(|it| it.object.clone()).chain([code]).collect();
+        let timing = match gcc::link(&objects, with_toy_runtime, linker_flags)?.product {
+            _ if matches!(run.ending, Ending::Faulted { .. }) => Err("it faults"),
+            None => Err("gcc cannot link it"),
+            Some(program) => {
+                let argument = caller.as_ref().map(|caller| caller.blocks.as_path());
+                Trial { program: &program, argument, input: &input }.time()?
             }
-            _ => time(&program, &input)?,
         };
         match timing {
             Ok(timing) => specimen.version.timing = Some(timing),
@@ -63,38 +64,50 @@ pub fn measure(
     Ok(())
 }
 
-fn time(program: &Path, input: &Path) -> Result<std::result::Result<Timing, &'static str>> {
-    let mut times: Vec<Duration> = Vec::new();
-    while times.len() < MOST_RUNS && times.iter().sum::<Duration>() < TIME_PER_VERSION {
-        let start = Instant::now();
-        let mut child = quietly(Command::new(program), program, input)?.spawn()?;
-        match child.wait_timeout(TIMEOUT)? {
-            Some(status) if status.code().is_some() => times.push(start.elapsed()),
-            Some(_) => return Ok(Err("natively, a signal ends it")),
-            None => {
-                child.kill()?;
-                child.wait()?;
-                return Ok(Err("it was still running after 10 seconds"));
-            }
-        }
-    }
-    let microseconds = times.iter().map(|time| time.as_micros() as u64);
-    Ok(Ok(Timing {
-        runs: times.len(),
-        fastest_microseconds: microseconds.clone().min().unwrap_or(0),
-        slowest_microseconds: microseconds.max().unwrap_or(0),
-        counters: counters(program, input).unwrap_or_default(),
-    }))
+/// A linked program, and what it is given.
+struct Trial<'a> {
+    program: &'a Path,
+    argument: Option<&'a Path>,
+    input: &'a Path,
 }
 
-/// None without `perf`. A counter that the machine lacks has no number, and is left out.
-fn counters(program: &Path, input: &Path) -> Option<Vec<(String, u64)>> {
-    let table = program.with_extension("perf");
-    let mut perf = Command::new("perf");
-    perf.args(["stat", "-x,", "-e", COUNTERS, "--timeout", &TIMEOUT.as_millis().to_string()]);
-    perf.arg("-o").args([&table, program]);
-    quietly(perf, program, input).ok()?.status().ok()?;
-    Some(read_counters(&std::fs::read_to_string(table).ok()?))
+impl Trial<'_> {
+    /// The inner error says why it has no time.
+    fn time(&self) -> Result<std::result::Result<Timing, &'static str>> {
+        let mut times: Vec<Duration> = Vec::new();
+        while times.len() < MOST_RUNS && times.iter().sum::<Duration>() < TIME_PER_VERSION {
+            let (mut command, start) = (self.quietly(Command::new(self.program))?, Instant::now());
+            match child::run(&mut command, TIMEOUT, || true)? {
+                Some(status) if status.code().is_some() => times.push(start.elapsed()),
+                Some(_) => return Ok(Err("natively, a signal ends it")),
+                None => return Ok(Err("it was still running after 10 seconds")),
+            }
+        }
+        let microseconds = times.iter().map(|time| time.as_micros() as u64);
+        Ok(Ok(Timing {
+            runs: times.len(),
+            fastest_microseconds: microseconds.clone().min().unwrap_or(0),
+            slowest_microseconds: microseconds.max().unwrap_or(0),
+            counters: self.counters().unwrap_or_default(),
+        }))
+    }
+
+    /// None without `perf`. A counter that the machine lacks has no number, and is left out.
+    fn counters(&self) -> Option<Vec<(String, u64)>> {
+        let table = self.program.with_extension("perf");
+        let mut perf = Command::new("perf");
+        perf.args(["stat", "-x,", "-e", COUNTERS, "--timeout", &TIMEOUT.as_millis().to_string()]);
+        perf.arg("-o").args([&table, self.program]);
+        self.quietly(perf).ok()?.status().ok()?;
+        Some(read_counters(&std::fs::read_to_string(table).ok()?))
+    }
+
+    /// It runs in the program's own scratch folder, so that any files it writes stay there.
+    fn quietly(&self, mut command: Command) -> Result<Command> {
+        command.args(self.argument).current_dir(self.program.parent().unwrap_or(self.program));
+        command.stdin(File::open(self.input)?).stdout(Stdio::null()).stderr(Stdio::null());
+        Ok(command)
+    }
 }
 
 fn read_counters(table: &str) -> Vec<(String, u64)> {
@@ -103,13 +116,6 @@ fn read_counters(table: &str) -> Vec<(String, u64)> {
         Some((name.trim_end_matches(":u").to_owned(), value.parse().ok()?))
     };
     table.lines().filter_map(counter).collect()
-}
-
-/// It runs in the program's own scratch folder, so that any files it writes stay there.
-fn quietly(mut command: Command, program: &Path, input: &Path) -> Result<Command> {
-    command.current_dir(program.parent().unwrap_or(program)).stdin(File::open(input)?);
-    command.stdout(Stdio::null()).stderr(Stdio::null());
-    Ok(command)
 }
 
 #[test]

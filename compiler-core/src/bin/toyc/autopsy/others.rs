@@ -4,13 +4,14 @@ use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use indicatif::ProgressBar;
 use toyc::c::MacroOption;
-use toyc::driver::{Autopsy, Options};
+use toyc::driver::{Autopsy, Call, Options};
 use toyc::explain::autopsy::quoted;
 use toyc::opt::Level;
 
 use crate::clang;
-use crate::files::SourceFile;
+use crate::input::SourceFile;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Compiler {
@@ -22,13 +23,18 @@ pub fn add(
     autopsy: &mut Autopsy,
     compilers: &[Compiler],
     file: &SourceFile,
-    path: &Path,
     options: &Options,
+    progress: &ProgressBar,
 ) {
     let levels: Vec<Level> = autopsy.specimens.iter().map(|it| it.version.level).collect();
     let mut text = file.source().text.to_owned();
     // Otherwise a static function could be dropped, or get a calling convention of its own.
-    text.extend(autopsy.called().map(|name| format!("\n\nvoid *toyc_called = (void *){name};\n")));
+    text.extend(
+        autopsy
+            .call()
+            .map(Call::function)
+            .map(|name| format!("\n\nvoid *toyc_called = (void *){name};\n")),
+    );
     let all = [
         (Compiler::Gcc, "gcc", Some(PathBuf::from("gcc"))),
         (Compiler::Clang, "clang", clang::find().ok()),
@@ -41,12 +47,13 @@ pub fn add(
             continue;
         };
         autopsy.brief.notes.push(format!(
-            "{name} is {}. We have no record of its reasons, so none are given.",
+            "{name} is {}. toyc has no record of its reasons, so none are given.",
             quoted(&version)
         ));
         for &level in &levels {
+            progress.set_message(format!("{name} -{}", level.name()));
             let mut command = Command::new(&program);
-            command.args(flags(options, path)).arg(format!("-{}", level.name()));
+            command.args(flags(options, file)).arg(format!("-{}", level.name()));
             let assembly = compile(command, &text).unwrap_or_else(|error| Err(error.to_string()));
             autopsy.add_other(name, level, assembly.as_deref().map_err(String::clone));
         }
@@ -59,8 +66,9 @@ fn version_of(program: &Path) -> Option<String> {
 }
 
 /// Those of the user's that mean the same to every compiler.
-fn flags(options: &Options, path: &Path) -> Vec<String> {
-    let folder = Path::new(".").join(path.parent().unwrap_or(Path::new("")));
+fn flags(options: &Options, file: &SourceFile) -> Vec<String> {
+    let folder =
+        Path::new(".").join(file.path.as_deref().and_then(Path::parent).unwrap_or(Path::new("")));
     let mut flags = vec![format!("-iquote{}", folder.display())];
     flags.extend(options.c.include_folders.iter().map(|folder| format!("-I{folder}")));
     flags.extend(options.c.macros.iter().map(|option| match option {

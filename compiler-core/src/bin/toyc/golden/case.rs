@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use similar::TextDiff;
 
 use crate::error::{Result, fail};
-use crate::files::read_text;
+use crate::input::read_text;
 
 pub struct Case {
     pub arguments: Vec<String>,

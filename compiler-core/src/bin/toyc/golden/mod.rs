@@ -8,19 +8,43 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::ValueEnum;
+use clap::{Args, ValueEnum};
 use rayon::prelude::*;
 use toyc::driver::{self, Options};
 use toyc::opt::{Level, PassId};
 use walkdir::WalkDir;
 
-use crate::arguments::Test;
+use crate::arguments::{Compile, pass};
+use crate::console;
 use crate::error::{Error, Result, fail};
-use crate::files::{self, SourceFile};
-use crate::gcc::Linker;
+use crate::input::{SourceFile, language_of};
 use case::{Case, Outcome};
-use ways::Runner;
-pub use ways::Way;
+use ways::{Runner, Way};
+
+#[derive(Args)]
+#[command(after_help = "\
+What prog.c should do stands beside it: its stdout in prog.out, its stdin in prog.in, its arguments
+in prog.args, its exit status in prog.status, and parts of its messages in prog.err.
+
+Examples:
+  toyc test .                   Every level, in every way
+  toyc test . -O2 --engine=x86  One level, in the emulator")]
+pub struct Test {
+    /// Folders to search, or single programs
+    #[arg(value_name = "DIR", required = true)]
+    paths: Vec<PathBuf>,
+    /// Run only in these ways
+    #[arg(long = "engine", value_name = "A,B", value_delimiter = ',')]
+    ways: Vec<Way>,
+    /// Run just these passes on the IR, in this order, in place of a level's
+    #[arg(long, value_name = "A,B,C", value_delimiter = ',', value_parser = pass)]
+    passes: Option<Vec<PassId>>,
+    /// Fail a run that takes longer than this
+    #[arg(long, value_name = "SECONDS", default_value_t = 60)]
+    timeout: u32,
+    #[command(flatten)]
+    compile: Compile,
+}
 
 /// Programs run side by side in batches of this many, and are reported in order.
 const BATCH: usize = 8;
@@ -36,12 +60,19 @@ pub fn test(test: &Test) -> Result<u8> {
     let levels =
         if test.compile.level.is_some() { vec![options.level] } else { Level::ALL.to_vec() };
     let timeout = Duration::from_secs(test.timeout.into());
-    let runner =
-        Runner { linker: Linker::new()?, linker_flags: test.compile.linker_flags(), timeout };
+    let runner = Runner { linker_flags: test.compile.linker_flags(), timeout };
     let suite = Suite { runner, options, levels, ways: available_ways(&test.ways)? };
     let (mut passed, mut failed, mut skipped) = (0, 0, 0);
-    for batch in find_programs(&test.paths)?.chunks(BATCH) {
-        let verdicts: Vec<Verdict> = batch.par_iter().map(|path| suite.judge(path)).collect();
+    let programs = find_programs(&test.paths)?;
+    let progress = console::progress(Some(programs.len()));
+    let judge = |path: &PathBuf| {
+        progress.set_message(path.display().to_string());
+        let verdict = suite.judge(path);
+        progress.inc(1);
+        verdict
+    };
+    for batch in programs.chunks(BATCH) {
+        let verdicts: Vec<Verdict> = batch.par_iter().map(judge).collect();
         for (path, verdict) in batch.iter().zip(verdicts) {
             let (count, word, details) = match verdict {
                 Verdict::Passed => (&mut passed, "ok  ", "\n".to_owned()),
@@ -51,11 +82,13 @@ pub fn test(test: &Test) -> Result<u8> {
                 }
             };
             *count += 1;
-            files::write_stdout(format!("{word} {}{details}", path.display()))?;
+            progress
+                .suspend(|| console::write_stdout(format!("{word} {}{details}", path.display())))?;
         }
     }
+    drop(progress);
     let skipped = if skipped > 0 { format!(", {skipped} skipped") } else { String::new() };
-    files::write_stdout(format!("{passed} passed, {failed} failed{skipped}\n"))?;
+    console::write_stdout(format!("{passed} passed, {failed} failed{skipped}\n"))?;
     if passed + failed == 0 {
         fail("found no program with expected output")
     } else {
@@ -76,7 +109,7 @@ fn available_ways(asked: &[Way]) -> Result<Vec<Way>> {
         };
         if notes.insert(why.clone()) {
             let how = if way == Way::Llvm { way.describe() } else { "natively" };
-            files::write_stderr(format!("toyc: note: not running {how}: {why}\n"));
+            console::write_stderr(format!("toyc: note: not running {how}: {why}\n"));
         }
     }
     Ok(ways)
@@ -86,7 +119,7 @@ fn find_programs(roots: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut programs = Vec::new();
     for entry in roots.iter().flat_map(|root| WalkDir::new(root).sort_by_file_name()) {
         programs.extend(
-            Some(entry?.into_path()).filter(|it| it.is_file() && files::language_of(it).is_some()),
+            Some(entry?.into_path()).filter(|it| it.is_file() && language_of(it).is_some()),
         );
     }
     Ok(programs)

@@ -13,14 +13,11 @@ use toyc::runtime::{Engine, Fault, Launch, Status};
 use toyc::source::SourceMap;
 use toyc::x86::AssemblyPrinter;
 use toyc::{bytecode, emulator};
-use wait_timeout::ChildExt;
 
 use super::case::{Case, Outcome};
-use crate::clang;
 use crate::error::{Result, fail};
-use crate::files::SourceFile;
-use crate::gcc::Linker;
-use crate::run;
+use crate::input::SourceFile;
+use crate::{assembler, child, clang, gcc, run, scratch};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Way {
@@ -41,8 +38,8 @@ impl Way {
     pub fn check_available(self) -> Result<()> {
         match self {
             Way::X86 | Way::Vm => Ok(()),
-            Way::Object | Way::Asm => Linker::check_available(),
-            Way::Llvm => Linker::check_available().and_then(|()| clang::check_available()),
+            Way::Object | Way::Asm => gcc::check_available(),
+            Way::Llvm => gcc::check_available().and_then(|()| clang::check_available()),
         }
     }
 
@@ -58,7 +55,6 @@ impl Way {
 }
 
 pub struct Runner {
-    pub linker: Linker,
     pub linker_flags: Vec<String>,
     pub timeout: Duration,
 }
@@ -87,33 +83,27 @@ impl Runner {
             }
             Way::Llvm => {
                 let (_, text) = product(driver::emit(file.source(), Stage::Llvm, options))?;
-                clang::compile(&self.linker.add_file("program.ll", text.as_bytes())?)?
+                clang::compile(&scratch::add_file("program.ll", text)?)?
             }
             // Assembly is linked as `toyc` itself would link it.
             Way::Object | Way::Asm if file.language == Language::Assembly => {
-                let assembled = crate::assembly::assemble(file, options)?;
+                let assembled = assembler::assemble(file, options)?;
                 flags.extend(assembled.linker_flag);
-                self.linker.add_file("program.o", &assembled.object)?
+                scratch::add_file("program.o", assembled.bytes)?
             }
-            Way::Object => self.linker.add_file("program.o", &code.elf())?,
+            Way::Object => scratch::add_file("program.o", code.elf())?,
             Way::Asm => {
                 let text = AssemblyPrinter::new(&code.assembly, options.syntax)
                     .text(options.verbose_asm.then_some(sources));
-                self.linker.add_file("program.s", text.as_bytes())?
+                scratch::add_file("program.s", text)?
             }
         };
-        let executable = input.with_extension("");
-        let linked = self.linker.link(
-            &[input],
-            code.needs_toy_runtime(file.language),
-            &flags,
-            &executable,
-        )?;
-        match linked.status.success() {
-            true => self.execute(&executable, case),
-            false => {
-                Ok(Outcome::compile_error(String::from_utf8_lossy(&linked.stderr).into_owned()))
-            }
+        let linked =
+            gcc::link(std::slice::from_ref(&input), code.needs_toy_runtime(file.language), &flags)?;
+        fs::remove_file(input)?;
+        match linked.product {
+            Some(executable) => self.execute(&executable, case),
+            None => Ok(Outcome::compile_error(linked.messages)),
         }
     }
 
@@ -142,32 +132,16 @@ impl Runner {
 
     /// Runs in the executable's own scratch folder, so that the files it writes stay there.
     fn execute(&self, executable: &Path, case: &Case) -> Result<Outcome> {
-        const POLL: Duration = Duration::from_millis(100);
         let [stdin, stdout, stderr] =
             ["stdin", "stdout", "stderr"].map(|it| executable.with_extension(it));
         fs::write(&stdin, &case.stdin)?;
         let folder = executable.parent().unwrap_or(executable);
-        let mut child = Command::new(executable)
-            .args(&case.arguments)
-            .current_dir(folder)
-            .stdin(File::open(&stdin)?)
-            .stdout(File::create(&stdout)?)
-            .stderr(File::create(&stderr)?)
-            .spawn()?;
-        let start = Instant::now();
-        let status = loop {
-            if let Some(status) = child.wait_timeout(POLL)? {
-                break Some(shell_status(status));
-            }
-            if start.elapsed() > self.timeout
-                || stdout.metadata()?.len() + stderr.metadata()?.len()
-                    > Transcript::MAX_OUTPUT_BYTES as u64
-            {
-                child.kill()?;
-                child.wait()?;
-                break None;
-            }
-        };
+        let mut command = Command::new(executable);
+        command.args(&case.arguments).current_dir(folder).stdin(File::open(&stdin)?);
+        command.stdout(File::create(&stdout)?).stderr(File::create(&stderr)?);
+        let size = |path: &Path| path.metadata().map_or(0, |it| it.len());
+        let has_room = || size(&stdout) + size(&stderr) <= Transcript::MAX_OUTPUT_BYTES as u64;
+        let status = child::run(&mut command, self.timeout, has_room)?.map(shell_status);
         let stderr = String::from_utf8_lossy(&fs::read(stderr)?).into_owned();
         let outcome = Outcome { stdout: fs::read(stdout)?, stderr, status };
         fs::remove_dir_all(folder)?;

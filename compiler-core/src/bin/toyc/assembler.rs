@@ -7,43 +7,40 @@ use toyc::abi::object::SectionKind;
 use toyc::driver::{self, Code, Options};
 use toyc::source::SourceMap;
 
+use crate::build::Translation;
 use crate::error::{Error, Result};
-use crate::files::{self, SourceFile};
-use crate::gcc::Linker;
+use crate::input::SourceFile;
+use crate::{console, gcc, scratch};
 
-pub struct Assembled {
-    pub object: Vec<u8>,
-    /// `-no-pie`, if its code or constants hold absolute addresses.
-    pub linker_flag: Option<String>,
-}
-
-pub fn assemble(file: &SourceFile, options: &Options) -> Result<Assembled> {
+pub fn assemble(file: &SourceFile, options: &Options) -> Result<Translation> {
     let mut gnu_messages = None;
-    if Linker::check_available().is_ok() && !is_listing(file) {
-        let linker = Linker::new()?;
+    if gcc::check_available().is_ok() && !is_listing(file) {
         // The file itself, since bytes that are not UTF-8 have been replaced in its text.
         let path = match &file.path {
             Some(path) => std::path::absolute(path)?,
-            None => linker.add_file("stdin.s", file.source().text.as_bytes())?,
+            None => scratch::add_file("stdin.s", file.source().text)?,
         };
-        let (object, messages) = linker.assemble(&path, &options.c.include_folders)?;
-        match object {
-            Some(object) => {
-                files::write_stderr(messages);
-                return Ok(Assembled { object, linker_flag: None });
-            }
-            None => gnu_messages = Some(messages),
+        let (attempt, included) = gcc::assemble(&path, &options.c.include_folders)?;
+        if let Some(object) = attempt.product {
+            console::write_stderr(attempt.messages);
+            return Ok(Translation {
+                bytes: std::fs::read(object)?,
+                included,
+                ..Translation::default()
+            });
         }
+        gnu_messages = Some(attempt.messages);
     }
     let mut compilation = driver::compile(file.source(), options);
     if let Some(messages) = gnu_messages.filter(|_| compilation.product.is_none()) {
-        files::write_stderr(messages);
+        console::write_stderr(messages);
         return Err(Error::Reported);
     }
-    let code = files::report(&mut compilation)?;
-    Ok(Assembled {
-        object: code.elf(),
+    let code = console::report(&mut compilation)?;
+    Ok(Translation {
+        bytes: code.elf(),
         linker_flag: needs_fixed_address(&code).then(|| "-no-pie".to_owned()),
+        ..Translation::default()
     })
 }
 
