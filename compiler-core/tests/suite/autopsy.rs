@@ -150,6 +150,27 @@ fn native_runs_are_timed() {
 }
 
 #[test]
+fn a_call_is_timed_with_its_own_arguments() {
+    let text = "#include <stdlib.h>
+        static void check(char **words, float half, long *many, double big) {
+            if (words[1][0] != 'b' || half != 0.5f || many[99] != -7 || big != 1e100) abort();
+        }
+        int main(void) { abort(); }";
+    let call = r#"--call=check(["a", "b"], 0.5, [-7; 100], 1e100)"#;
+    let report = facts(text, &["--levels=O1", "--with=gcc", "--native", call]);
+    for version in report["versions"].as_array().unwrap() {
+        assert!(version["timing"].is_object(), "{}", report["notes"]);
+    }
+}
+
+#[test]
+fn a_refusal_that_was_overturned_is_left_out() {
+    let text = "void set(int *place) { *place = 1; }\nint main(void) {\nint flag;\nset(&flag);\nreturn flag; }";
+    assert!(!autopsy("test.c", text, &[]).contains("stays in memory"));
+    assert_says(&autopsy("test.c", text, &["-fno-inline"]), "`flag` stays in memory");
+}
+
+#[test]
 fn assembly_has_one_column() {
     let report = autopsy("test.s", ".globl main\nmain:\nmovl $3, %eax\nret\n", &[]);
     assert_says(&report, "| Instructions executed | 2 |\n");

@@ -7,10 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::code::Body;
+use super::remarks::{MAJOR, Weight, bare_reason, change, scope, standing_refusals, topic, weight};
 use super::{Brief, Point, Specimen, quoted};
 use crate::explain::rows::source_line;
-use crate::explain::words::{count, list};
-use crate::ir::Share;
+use crate::explain::words::list;
 use crate::opt::{PASSES, PassId};
 use crate::source::SourceMap;
 use crate::trace::{Outcome, Remark};
@@ -38,6 +38,8 @@ pub struct Optimization {
     pub title: &'static str,
     /// Whether it is more than tidying up.
     pub is_major: bool,
+    /// Whether it left no mark of its own in the assembly.
+    pub is_housekeeping: bool,
     /// Lower is weightier.
     #[serde(skip)]
     pub rank: usize,
@@ -51,17 +53,6 @@ pub struct Stage<'a> {
     pub body: Option<&'a Body>,
     pub remarks: &'a [&'a Remark],
 }
-
-/// The passes that a reader should hear of first, in that order. The others follow as in the table.
-#[rustfmt::skip]
-const MAJOR: &[PassId] = {
-    use PassId::*;
-    &[
-        Vectorize, Accumulator, TailRecursion, Indvars, StateMachines, InlineRecursion, Inline,
-        BaseCases, Unroll, PureCalls, Sccp, Licm, Promote, Sroa, Loads, Cse, DeadStores,
-        PartialUnroll, IfConvert, TailCalls, Thread, RangeTests, Fold, Regalloc, Strength, Dce,
-    ]
-};
 
 const MOST_EXAMPLES: usize = 3;
 
@@ -84,18 +75,12 @@ impl Changes {
         let identity = |it: &Remark| (it.pass, it.origin.span, it.outcome == Outcome::Refused);
         let known: FxHashSet<_> =
             before.iter().flat_map(|it| it.remarks).map(|it| identity(it)).collect();
-        let (refused, made): (Vec<&Remark>, Vec<&Remark>) =
-            stage.remarks.iter().partition(|it| it.outcome == Outcome::Refused);
-        // A pass that runs again may do what it could not at first.
-        let done: FxHashSet<_> =
-            made.iter().map(|it| (it.pass, it.origin.span, it.origin.inlined)).collect();
-        let still_stands =
-            |it: &&Remark| !done.contains(&(it.pass, it.origin.span, it.origin.inlined));
+        let made: Vec<&Remark> =
+            stage.remarks.iter().copied().filter(|it| it.outcome != Outcome::Refused).collect();
         let is_new = |it: &&Remark| !known.contains(&identity(it));
         let teller = Teller { sources: &build.sources, brief };
         let new: Vec<&Remark> = made.iter().copied().filter(is_new).collect();
-        let refused: Vec<&Remark> =
-            refused.into_iter().filter(still_stands).filter(is_new).collect();
+        let refused: Vec<_> = standing_refusals(stage.remarks).into_iter().filter(is_new).collect();
         let mut changes = Changes {
             since: before.as_ref().map(|it| it.specimen.version.label.clone()),
             optimizations: teller.by_pass(&new),
@@ -172,47 +157,35 @@ impl Teller<'_> {
         let group = |(rank, id): (usize, PassId)| {
             let mut own: Vec<&Remark> =
                 remarks.iter().copied().filter(|it| it.pass == id.pass().name).collect();
-            own.sort_by_cached_key(|remark| (self.is_routine(remark), scope(remark).is_some()));
-            let is_refusal = own.first()?.outcome == Outcome::Refused;
-            let is_major = is_refusal || MAJOR.contains(&id) && !self.is_routine(own[0]);
+            own.sort_by_cached_key(|it| (weight(it, self.sources), scope(it).is_some()));
+            let best = weight(own.first()?, self.sources);
             let mut seen = FxHashSet::default();
-            let telling = own.iter().filter(|it| !is_major || !self.is_routine(it));
-            let examples = telling.filter(|it| seen.insert((self.line(it), bare_reason(it))));
-            let examples = examples.take(if is_major { MOST_EXAMPLES } else { 1 });
+            let telling = own.iter().take_while(|it| weight(it, self.sources) == best);
+            // The same words about the same variable are no news on another line.
+            let mut examples: Vec<_> = telling
+                .filter(|it| {
+                    seen.insert((self.line(it).filter(|_| topic(it).is_none()), bare_reason(it)))
+                })
+                .take(if best == Weight::Major { MOST_EXAMPLES } else { 1 })
+                .collect();
+            // These two passes work from the end of a function.
+            if matches!(id, PassId::Inline | PassId::Unroll) {
+                examples.sort_by_key(|it| it.origin.span.start);
+            }
             Some(Optimization {
                 pass: id.pass().name,
                 title: id.pass().title,
-                is_major,
+                is_major: best == Weight::Major,
+                is_housekeeping: best == Weight::Housekeeping,
                 rank,
                 remarks: own.len(),
-                examples: examples.map(|remark| self.point(remark)).collect(),
+                examples: examples.into_iter().map(|remark| self.point(remark)).collect(),
             })
         };
         let ranked = MAJOR.iter().copied().chain(others).enumerate();
         let mut groups: Vec<_> = ranked.filter_map(group).collect();
-        groups.sort_by_key(|group| !group.is_major);
+        groups.sort_by_key(|group| (!group.is_major, group.is_housekeeping));
         groups
-    }
-
-    /// Some passes mostly sweep up behind the others. What they do is news only if it is about an
-    /// expression that the user wrote, in all its runs, and does more than pass a value on.
-    fn is_routine(&self, remark: &Remark) -> bool {
-        let value = remark.before.split_once(" = ").map_or("", |(_, value)| value);
-        let is_copy = !value.is_empty() && !value.contains([' ', '('])
-            || ["phi(", "trunc "].iter().any(|start| value.starts_with(start));
-        let is_about_a_part = remark.origin.share != Share::default();
-        match PassId::from_name(remark.pass) {
-            _ if remark.outcome == Outcome::Refused => false,
-            _ if !is_about_a_part && remark.reason.contains("undefined behaviour") => false,
-            Some(PassId::Fold | PassId::Dce | PassId::Sccp | PassId::Cse | PassId::CopyProp) => {
-                is_copy || is_about_a_part || !bare_reason(remark).contains('`')
-            }
-            // The scaling of an index is not written anywhere.
-            Some(PassId::Strength) => {
-                !self.sources.text(remark.origin.span).contains(['*', '/', '%'])
-            }
-            _ => false,
-        }
     }
 
     fn line(&self, remark: &Remark) -> Option<u32> {
@@ -220,7 +193,8 @@ impl Teller<'_> {
     }
 
     fn point(&self, remark: &Remark) -> Point {
-        let place = self.line(remark).map_or("Here".to_owned(), |line| format!("Line {line}"));
+        let place =
+            self.line(remark).map_or("Throughout".to_owned(), |line| format!("Line {line}"));
         let subject = match scope(remark) {
             Some(scope) => format!("{place} ({scope})"),
             None => place,
@@ -234,11 +208,13 @@ impl Teller<'_> {
         for &remark in made.iter().filter(|it| it.origin.inlined.is_none()) {
             let Some(pass) = PassId::from_name(remark.pass) else { continue };
             let takes_away = !matches!(remark.outcome, Outcome::Added(_))
-                && (MAJOR.contains(&pass) || pass == PassId::CopyProp)
+                && (MAJOR.contains(&pass)
+                    || pass == PassId::CopyProp
+                    || remark.outcome == Outcome::Removed && pass == PassId::Ssa)
                 && !remark.before.contains("phi(");
             if let Some(line) = self.line(remark).filter(|_| takes_away) {
                 let is_consequence = pass == PassId::Dce || remark.outcome == Outcome::Removed;
-                let rank = (self.is_routine(remark), is_consequence);
+                let rank = (weight(remark, self.sources) != Weight::Major, is_consequence);
                 let entry = best.entry(line).or_insert((rank, remark));
                 *entry = if rank <= entry.0 { (rank, remark) } else { *entry };
             }
@@ -247,67 +223,11 @@ impl Teller<'_> {
         let point = |&line: &u32| {
             let (_, remark) = best.get(&line)?;
             let title = PassId::from_name(remark.pass)?.pass().title;
-            let subject = format!("Line {line}, {}", quoted(file?.line_text(line)));
+            let text =
+                Some(file?.line_text(line)).filter(|it| it.contains(char::is_alphanumeric))?;
+            let subject = format!("Line {line}, {}", quoted(text));
             Some(self.brief.point(subject, format!("{} ({title})", bare_reason(remark))))
         };
         lines.filter_map(point).collect()
     }
-}
-
-/// Which copy of the source it is about, such as "inlined into `main` on line 9".
-fn scope(remark: &Remark) -> Option<&str> {
-    Some(remark.reason.strip_prefix('(')?.split_once(") ")?.0)
-}
-
-fn bare_reason(remark: &Remark) -> &str {
-    &remark.reason[scope(remark).map_or(0, |scope| scope.len() + "() ".len())..]
-}
-
-fn change(remark: &Remark) -> Option<String> {
-    let code = |text: &str| match text.lines().collect::<Vec<_>>()[..] {
-        ref lines @ ([] | [_] | [_, _]) => {
-            lines.iter().map(|line| quoted(&without_types(line))).collect::<Vec<_>>().join(", ")
-        }
-        ref lines => count(lines.len(), "operation"),
-    };
-    let before = code(&remark.before);
-    Some(match &remark.outcome {
-        // Its list of registers is from before the peephole pass.
-        _ if remark.pass == PassId::Regalloc.pass().name => return None,
-        _ if remark.pass == PassId::OmitFramePointer.pass().name => return None,
-        Outcome::Refused => return None,
-        Outcome::Removed => format!("removes {before}"),
-        Outcome::Added(after) if after.is_empty() => return None,
-        Outcome::Added(after) => format!("adds {}", code(after)),
-        Outcome::Rewritten(after) if after.starts_with("the ") => format!("{before} → {after}"),
-        Outcome::Rewritten(after) => {
-            format!("{before} → {}", code(after.split(" in place of ").next().unwrap_or(after)))
-        }
-    })
-}
-
-/// A line of IR, less what only the verifier cares for.
-fn without_types(line: &str) -> String {
-    let is_type = |name: &str| {
-        let name = name.trim_end_matches([',', ')']);
-        name == "ptr" || name.starts_with(['i', 'f']) && name[1..].starts_with(char::is_numeric)
-    };
-    let line =
-        ["[unchecked]", "[typed]"].iter().fold(line.to_owned(), |line, it| line.replace(it, ""));
-    let line = match line.split_once(" = ") {
-        Some((result, value))
-            if let Some((name, kind)) = result.rsplit_once(": ")
-                && is_type(kind) =>
-        {
-            format!("{name} = {value}")
-        }
-        _ => line,
-    };
-    let words = line.split_whitespace().map(|word| match word.rsplit_once(':') {
-        Some((value, kind)) if is_type(kind) => {
-            value.to_owned() + kind.trim_start_matches(char::is_alphanumeric)
-        }
-        _ => word.to_owned(),
-    });
-    words.collect::<Vec<_>>().join(" ")
 }

@@ -1,4 +1,4 @@
-//! What can be read off a function's source and its machine code.
+//! What can be read off a function's machine code.
 
 use std::collections::BTreeSet;
 
@@ -7,12 +7,12 @@ use iced_x86::FlowControl;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::homes::{self, OffStack, Stack};
 use super::{Build, Size, Specimen, quoted};
-use crate::explain::rows::{source_line, user_line};
-use crate::ir::{Linkage, Symbol};
+use crate::explain::rows::source_line;
+use crate::ir::{Linkage, Origin, Symbol};
 use crate::x86::{
-    Assembly, AssemblyPrinter, FrameItemKind, FunctionCode, Instruction, Line, Reference, Syntax,
-    TextLine,
+    Assembly, AssemblyPrinter, FunctionCode, Instruction, Line, Reference, Syntax, TextLine,
 };
 
 /// One function's machine code.
@@ -27,22 +27,16 @@ pub struct Body {
     pub calls: Vec<String>,
     /// None where there are no records.
     pub stack: Option<Stack>,
+    pub off_stack: OffStack,
+    /// The functions that have had a call of it inlined.
+    pub inlined_into: Vec<String>,
     pub listing: Vec<ListingLine>,
     /// Its place among the functions of the assembly.
     #[serde(skip)]
     pub index: usize,
-    /// The source lines that its own instructions come from, as opposed to inlined ones.
+    /// The source lines that its instructions come from.
     #[serde(skip)]
     pub lines: BTreeSet<u32>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Stack {
-    /// With the return address and what lies in the red zone.
-    pub bytes: u32,
-    pub red_zone_bytes: u32,
-    pub variables: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -81,6 +75,15 @@ impl Bodies {
             body.calls.extend(calls.flatten());
             body.add(build, index, specimen.version.run.is_some());
         }
+        for function in &build.assembly.functions {
+            for call in function.inlined_calls.values().filter(|it| it.symbol != function.symbol) {
+                if let Some(callee) = bodies.get_mut(&build.assembly.symbols[call.symbol].name)
+                    && callee.inlined_into.last() != Some(&function.name)
+                {
+                    callee.inlined_into.push(function.name.clone());
+                }
+            }
+        }
         Bodies(bodies)
     }
 
@@ -106,7 +109,8 @@ impl Body {
         self.bytes += end - start;
         self.executed = was_run.then(|| self.executed.unwrap_or(0) + executed);
         if build.records.is_some() {
-            self.stack = Some(Stack::of(function));
+            let (stack, off_stack) = homes::of(function, &build.assembly);
+            (self.stack, self.off_stack) = (Some(stack), off_stack);
             self.lines = own_lines(function, build).collect();
         }
     }
@@ -127,18 +131,6 @@ impl Body {
             }
         });
         renamed.collect()
-    }
-}
-
-impl Stack {
-    fn of(FunctionCode { frame, .. }: &FunctionCode) -> Stack {
-        let lowest = frame.items.iter().map(|item| -item.offset).max().unwrap_or(0);
-        let bytes = frame.depth.max(lowest.unsigned_abs());
-        let items = frame.items.iter().filter(|item| item.kind != FrameItemKind::SavedRegister);
-        let mut seen = BTreeSet::new();
-        let names = items.filter_map(|item| item.name.as_deref()).filter(|&name| seen.insert(name));
-        let variables = names.map(str::to_owned).collect();
-        Stack { bytes, red_zone_bytes: bytes - frame.depth, variables }
     }
 }
 
@@ -205,61 +197,10 @@ fn callee(
     }
 }
 
+/// Inlined code counts for the line of the call.
 fn own_lines(function: &FunctionCode, build: &Build) -> impl Iterator<Item = u32> {
-    let own = function.instructions().filter(|it| it.origin.inlined.is_none());
-    own.filter_map(|instruction| source_line(&build.sources, instruction.origin.span))
+    let caller = |origin: &Origin| Some(function.inlined_calls[origin.inlined.expand()?].call);
+    let outermost = move |it: &Instruction| std::iter::successors(Some(it.origin), caller).last();
+    let origins = function.instructions().filter_map(outermost);
+    origins.filter_map(|origin| source_line(&build.sources, origin.span))
 }
-
-/// A function of the user's file.
-pub struct Outline {
-    pub name: String,
-    pub symbol: String,
-    pub source: Vec<(u32, String)>,
-}
-
-/// Those of the first specimen, which has lost the fewest, in the order of the file.
-pub fn outlines<'a>(specimens: &'a [Specimen]) -> Vec<Outline> {
-    let Some(build) = specimens.first().and_then(|it| it.build.as_ref()) else { return Vec::new() };
-    let Some((_, file)) = build.sources.files().next() else { return Vec::new() };
-    let extent = |function: &'a FunctionCode| {
-        let span = function.span;
-        user_line(&build.sources, span.start)?;
-        let lines = own_lines(function, build).chain(source_line(&build.sources, span));
-        let lines: BTreeSet<u32> = lines.collect();
-        Some((function, lines.first().copied().unwrap_or(1), lines.last().copied().unwrap_or(0)))
-    };
-    let mut extents: Vec<_> = build.assembly.functions.iter().filter_map(extent).collect();
-    let starts: BTreeSet<u32> = extents.iter().map(|&(_, first, _)| first).collect();
-    let nesting = |line| {
-        let text = file.line_text(line);
-        text.matches('{').count() as i64 - text.matches('}').count() as i64
-    };
-    // No instruction need come from the closing braces.
-    let last_of_file = file.line_at(file.span().end);
-    for (_, first, last) in &mut extents {
-        let mut depth: i64 = (*first..=*last).map(nesting).sum();
-        while depth > 0 && *last < last_of_file && !starts.contains(&(*last + 1)) {
-            *last += 1;
-            depth += nesting(*last);
-        }
-    }
-    // The statements of Toy's main program lie between the functions.
-    let is_named = |function: &FunctionCode| function.span.start < function.span.end;
-    let named = extents.iter().filter(|(function, ..)| is_named(function));
-    let taken: BTreeSet<u32> = named.flat_map(|&(_, first, last)| first..=last).collect();
-    extents.sort_by_key(|&(function, first, _)| (!is_named(function), first));
-    let outline = |(function, first, last): (&FunctionCode, u32, u32)| {
-        let lines = (first..=last).filter(|line| is_named(function) || !taken.contains(line));
-        let shortened =
-            |line| file.text[file.line_range(line)].trim_end().chars().take(LONGEST_LINE).collect();
-        Outline {
-            name: function.name.clone(),
-            symbol: build.assembly.symbols[function.symbol].name.clone(),
-            source: lines.map(|line| (line, shortened(line))).collect(),
-        }
-    };
-    extents.into_iter().map(outline).collect()
-}
-
-/// One line can hold any number of functions, each of which would repeat it.
-const LONGEST_LINE: usize = 400;

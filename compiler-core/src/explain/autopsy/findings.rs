@@ -162,27 +162,26 @@ fn behaviour(run: &Run) -> String {
 fn gain(own: &[&Version]) -> Option<String> {
     let (first, later) = own.split_first()?;
     let finished: Vec<&Version> = later.iter().copied().filter(|it| has_finished(it)).collect();
-    let (measure, later, words) = match has_finished(first) && !finished.is_empty() {
-        true => (EXECUTED.of, &finished[..], "executes"),
-        false => (MEASURES[0].of, later, "has"),
+    let (measure, later, [singular, plural]) = match has_finished(first) && !finished.is_empty() {
+        true => (EXECUTED.of, &finished[..], ["executes", "execute"]),
+        false => (MEASURES[0].of, later, ["has", "have"]),
     };
-    let best = later.iter().min_by_key(|it| measure(it))?;
-    let (from, to) = (measure(first)?, measure(best)?);
-    let ratio = match from * 10 / to.max(1) {
+    let (from, to) = (measure(first)?, later.iter().filter_map(|it| measure(it)).min()?);
+    let best = later.iter().filter(|it| measure(it) == Some(to));
+    let best: Vec<&str> = best.map(|it| it.label.as_str()).collect();
+    let ratio = match (from * 10 + to / 2) / to.max(1) {
         _ if from * 100 <= to * 101 => return None,
         tenths @ 20.. => format!("{}.{} times as many", tenths / 10, tenths % 10),
         _ => format!("{}% more", ((from - to) * 100 + to / 2) / to.max(1)),
     };
+    let verb = if best.len() == 1 { singular } else { plural };
+    let (best, first, to, from) = (list(&best), &first.label, grouped(to), grouped(from));
     Some(format!(
-        "No level {words} fewer instructions than {}: {}. {} {words} {}, which is {ratio}.",
-        best.label,
-        grouped(to),
-        first.label,
-        grouped(from)
+        "{best} {verb} the fewest instructions, {to}. {first} {singular} {from}, which is {ratio}."
     ))
 }
 
-/// For the few functions that changed most, the weightiest passes.
+/// For the few functions that do the most work, the weightiest passes.
 fn main_changes(functions: &[FunctionReport]) -> Vec<String> {
     const MOST_FUNCTIONS: usize = 4;
     let summary = |function: &FunctionReport| {
@@ -190,7 +189,7 @@ fn main_changes(functions: &[FunctionReport]) -> Vec<String> {
         let passes = changes.flat_map(|it| &it.optimizations).filter(|it| it.is_major);
         let ranked: BTreeSet<_> = passes.map(|pass| (pass.rank, pass.title)).collect();
         let titles: Vec<&str> = ranked.into_iter().take(4).map(|(_, title)| title).collect();
-        let first = function.versions.first()?.code.as_ref()?;
+        let first = function.versions.first()?.code.as_ref().filter(|it| it.executed != Some(0))?;
         let text =
             format!("The main optimizations in {}: {}.", quoted(&function.name), list(&titles));
         (!titles.is_empty()).then_some((first.executed.unwrap_or(first.instructions), text))
@@ -255,8 +254,9 @@ pub fn notes(versions: &[Version]) -> impl Iterator<Item = String> {
     if runs.clone().next().is_some() {
         notes.push(
             "The counts come from the emulator, where a function of the C library is mostly one \
-             instruction. They are not time: a load that misses the cache can cost as much as \
-             hundreds of additions."
+             instruction. Pushes and calls count as stores, pops and returns as loads, and the peak \
+             stack leaves out the red zone. Counts are not time: a load that misses the cache can \
+             cost as much as hundreds of additions."
                 .to_owned(),
         );
     }
@@ -266,10 +266,9 @@ pub fn notes(versions: &[Version]) -> impl Iterator<Item = String> {
         );
     }
     if let Some(fewest) = timings.clone().map(|timing| timing.runs).min() {
-        let runs = count(fewest, "run");
-        notes.push(format!(
-            "A time is the fastest of at least {runs} on this machine, start-up included."
-        ));
+        let or_more = if timings.clone().all(|it| it.runs == fewest) { "" } else { " or more" };
+        let runs = count(fewest, "run") + or_more;
+        notes.push(format!("A time is the fastest of {runs} on this machine, start-up included."));
         if timings.all(|timing| timing.fastest_microseconds < SHORTEST_TIME) {
             notes.push(
                 "These runs are too short for their times to tell the versions apart.".to_owned(),

@@ -65,12 +65,13 @@ impl FrameNotes {
         let mut observations = Vec::new();
         let mut observe = |subject, why: String| observations.push(brief.point(subject, why));
         let uses_frame = |it: &&Instruction| {
-            it.code.memory_base() == base && it.code.mnemonic() != Mnemonic::Lea
+            [base, Register::RSP].contains(&it.code.memory_base())
+                && it.code.mnemonic() != Mnemonic::Lea
         };
         let accesses = function.instructions().filter(uses_frame).count();
         if accesses > 0 {
             observe(
-                format!("{accesses} of its {} read or write the frame", count(code.len(), "instruction")),
+                format!("{accesses} of its {} load or store a slot", count(code.len(), "instruction")),
                 "without register allocation, a variable is loaded for each use and stored at each \
                  assignment"
                     .to_owned(),
@@ -102,15 +103,15 @@ impl FrameNotes {
             );
         } else if reserved(function) > 0 && !body.calls.is_empty() {
             observe(
-                "It does not use the red zone".to_owned(),
+                format!("It moves `{sigil}rsp` and does not use the red zone"),
                 format!(
-                    "a call would overwrite that, and needs `{sigil}rsp` to be a multiple of 16"
+                    "it makes calls, which overwrite what lies below `{sigil}rsp` and need that to be a multiple of 16"
                 ),
             );
         } else if reserved(function) > 128 {
             observe(
-                "It does not use the red zone".to_owned(),
-                "that has only 128 bytes".to_owned(),
+                format!("It moves `{sigil}rsp` and does not use the red zone"),
+                "that has only 128 bytes, and this frame needs more".to_owned(),
             );
         }
         Some(FrameNotes { slots: function.frame.items.iter().map(slot).collect(), observations })
@@ -133,10 +134,12 @@ fn reserved(function: &FunctionCode) -> usize {
 
 fn prologue_duties(function: &FunctionCode, has_frame_pointer: bool, sigil: &str) -> Vec<String> {
     let saved: Vec<_> = saved_registers(function).map(|it| format!("`{sigil}{it}`")).collect();
+    // The parts of a struct have no names.
+    const FIRST_ARGUMENTS: [Register; 3] = [Register::RDI, Register::EDI, Register::XMM0];
     let stores_argument = |it: &Instruction| {
         it.region == Region::Prologue
             && it.code.op0_kind() == OpKind::Memory
-            && it.names[0].is_some()
+            && (it.names[0].is_some() || FIRST_ARGUMENTS.contains(&it.code.op1_register()))
     };
     let duties = [
         (!saved.is_empty()).then(|| format!("saves the caller's {}", list(&saved))),

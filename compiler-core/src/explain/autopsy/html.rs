@@ -1,6 +1,6 @@
 //! Blocks as one HTML page, with no script and nothing to load.
 
-use super::layout::{Bar, Block, Item};
+use super::block::{Bar, Block, Item};
 use super::pieces;
 
 /// The playground has the same variables, and uses `report.css` too.

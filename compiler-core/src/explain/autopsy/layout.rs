@@ -1,68 +1,12 @@
 //! A report arranged for reading, as blocks that any format can draw.
 
-use serde::Serialize;
-
+use super::block::{Bar, Block, Item, bullets, heading, paragraph, plain_item};
 use super::changes::{Changes, Optimization};
 use super::code::{Body, ListingLine};
 use super::findings::{EXECUTED, MEASURES, milliseconds};
 use super::frame::FrameNotes;
-use super::{Ending, FunctionReport, FunctionVersion, Point, Report, Version, quoted};
+use super::{Ending, FunctionReport, Point, Report, Version, quoted};
 use crate::explain::words::{capitalized, count, grouped, list};
-
-/// All text is prose, in which backticks mark code, except that of `Code`.
-#[derive(Clone, Debug, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(export, rename = "ReportBlock"))]
-#[serde(rename_all = "camelCase", tag = "kind")]
-pub enum Block {
-    /// Its depth is from 1 to 4.
-    Heading {
-        depth: u8,
-        text: String,
-    },
-    Paragraph {
-        text: String,
-    },
-    List {
-        items: Vec<Item>,
-    },
-    /// The first cell of each row is its title.
-    Table {
-        head: Vec<String>,
-        rows: Vec<Vec<String>>,
-    },
-    Chart {
-        title: String,
-        bars: Vec<Bar>,
-    },
-    Code {
-        text: String,
-    },
-    /// Code, with what there is to say about it at its side if there is room.
-    Commented {
-        code: String,
-        comments: Vec<Block>,
-    },
-}
-
-#[derive(Clone, Debug, Default, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(export, rename = "ReportItem"))]
-pub struct Item {
-    /// In bold, before the text.
-    pub lead: Option<String>,
-    pub text: String,
-    /// In small print, after it.
-    pub aside: Option<String>,
-    pub items: Vec<Item>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(export, rename = "ReportBar"))]
-pub struct Bar {
-    pub label: String,
-    /// Of the longest bar.
-    pub percent: u8,
-    pub value: String,
-}
 
 /// What a worksheet has in place of an answer.
 const BLANK: &str = "…………………………………………";
@@ -166,6 +110,15 @@ impl Report {
             let mut comments: Vec<Block> = own.frame.iter().flat_map(frame_blocks).collect();
             comments.extend(own.changes.iter().flat_map(change_blocks));
             let is_unchanged = own.changes.as_ref().is_some_and(|it| it.unchanged.is_some());
+            if let Some(Body { executed: Some(0), inlined_into: hosts, .. }) = &own.code
+                && !hosts.is_empty()
+                && !is_unchanged
+            {
+                let hosts = list(&hosts.iter().map(|name| quoted(name)).collect::<Vec<_>>());
+                blocks.push(paragraph(format!(
+                    "It is inlined into {hosts}, and the run never reaches this copy."
+                )));
+            }
             match own.code.as_ref().map(|body| listing_text(&body.listing)) {
                 None => blocks
                     .extend([paragraph("It has no code of its own.")].into_iter().chain(comments)),
@@ -178,32 +131,36 @@ impl Report {
     }
 
     fn summary(&self, function: &FunctionReport) -> Block {
-        let row = |title: &str, cell: fn(&FunctionVersion, &Body) -> Option<String>| {
-            let cells = function.versions.iter().map(|it| cell(it, it.code.as_ref()?));
+        let row = |title: &str, cell: fn(&Body) -> Option<String>| {
+            let cells = function.versions.iter().map(|it| cell(it.code.as_ref()?));
             (title.to_owned(), cells.collect())
         };
         self.table(vec![
-            row("Where variables live", |version, body| {
-                let names =
-                    abridged(body.stack.as_ref()?.variables.iter().map(|it| quoted(it)).collect());
-                Some(match (names.is_empty(), version.frame.is_some()) {
-                    (true, true) => return None,
-                    (true, false) => "registers".to_owned(),
-                    (false, true) => format!("the stack: {names}"),
-                    (false, false) => format!("registers; the stack: {names}"),
-                })
+            row("Where variables live", |body| {
+                let homes = [
+                    ("registers", &body.off_stack.registers),
+                    ("the stack", &body.stack.as_ref()?.variables),
+                    ("optimized away", &body.off_stack.optimized_away),
+                ];
+                let used = homes.into_iter().filter(|(_, names)| !names.is_empty());
+                let each: Vec<_> =
+                    used.map(|(home, names)| format!("{home}: {}", names_text(names))).collect();
+                (!each.is_empty()).then(|| each.join("; "))
             }),
-            row("Stack, in bytes", |_, body| {
+            row("Stack, in bytes", |body| {
                 let stack = body.stack.as_ref()?;
                 Some(match stack.red_zone_bytes {
                     0 => grouped(stack.bytes.into()),
                     red => format!("{} ({red} in the red zone)", stack.bytes),
                 })
             }),
-            row("Calls in the code", |_, body| Some(calls_text(&body.calls))),
-            row("Instructions", |_, body| Some(grouped(body.instructions))),
-            row("Bytes", |_, body| Some(grouped(body.bytes))),
-            row("Instructions executed", |_, body| body.executed.map(grouped)),
+            row("Calls in the code", |body| Some(calls_text(&body.calls))),
+            row("Inlined into", |body| {
+                Some(names_text(&body.inlined_into)).filter(|it| !it.is_empty())
+            }),
+            row("Instructions", |body| Some(grouped(body.instructions))),
+            row("Bytes", |body| Some(grouped(body.bytes))),
+            row("Instructions executed", |body| body.executed.map(grouped)),
         ])
     }
 }
@@ -216,6 +173,10 @@ fn calls_text(calls: &[String]) -> String {
         times => format!("{} × {times}", same[0]),
     });
     if calls.is_empty() { "none".to_owned() } else { abridged(each.collect()) }
+}
+
+fn names_text(names: &[String]) -> String {
+    abridged(names.iter().map(|name| quoted(name)).collect())
 }
 
 /// As many as a table's cell has room for.
@@ -253,7 +214,11 @@ fn change_blocks(changes: &Changes) -> Vec<Block> {
         blocks.extend(bullets(items).into_iter().flat_map(|items| [heading(4, &title), items]));
     };
     let passes = |groups: &[Optimization], is_major| {
-        groups.iter().filter(|it| it.is_major == is_major).map(optimization_item).collect()
+        groups
+            .iter()
+            .filter(|it| it.is_major == is_major && !it.is_housekeeping)
+            .map(optimization_item)
+            .collect()
     };
     let title = changes
         .since
@@ -261,11 +226,19 @@ fn change_blocks(changes: &Changes) -> Vec<Block> {
         .map_or("What was done".to_owned(), |it| format!("What is new since {it}"));
     section(title, passes(&changes.optimizations, true));
     section(
-        "Lines that have no code any more".to_owned(),
+        "Lines that no longer have code of their own".to_owned(),
         changes.vanished.iter().map(point_item).collect(),
     );
     section("Considered, and not done".to_owned(), passes(&changes.refusals, true));
     section("Smaller changes".to_owned(), passes(&changes.optimizations, false));
+    let chores = changes.optimizations.iter().filter(|it| it.is_housekeeping);
+    let chores: Vec<_> = chores.map(|it| format!("{} ({})", it.title, it.remarks)).collect();
+    if !chores.is_empty() {
+        blocks.push(paragraph(format!(
+            "Routine steps in between, with their counts: {}.",
+            list(&chores)
+        )));
+    }
     blocks
 }
 
@@ -274,11 +247,12 @@ fn optimization_item(optimization: &Optimization) -> Item {
     let lead = Some(format!("{}.", capitalized(title)));
     let tally = format!("{}, such as", capitalized(&count(*remarks, "remark")));
     match &examples[..] {
-        [only] if !is_major => {
-            let more = if *remarks > 1 { format!(" (1 of {remarks})") } else { String::new() };
-            Item { lead, text: point_item(only).text + &more, ..Item::default() }
+        [only] => {
+            let Item { text, aside, .. } = point_item(only);
+            let more =
+                if *remarks > 1 { format!(" (1 of {remarks} remarks)") } else { String::new() };
+            Item { lead, text: text + &more, aside: aside.filter(|_| *is_major), items: Vec::new() }
         }
-        [only] if *remarks == 1 => Item { lead, ..point_item(only) },
         _ => {
             let text = if *remarks > examples.len() { tally + ":" } else { String::new() };
             Item { lead, text, aside: None, items: examples.iter().map(point_item).collect() }
@@ -310,21 +284,4 @@ fn listing_text(listing: &[ListingLine]) -> String {
 
 fn join_lines(lines: impl Iterator<Item = String>) -> String {
     lines.map(|line| line.trim_end().to_owned()).collect::<Vec<_>>().join("\n")
-}
-
-fn heading(depth: u8, text: impl Into<String>) -> Block {
-    Block::Heading { depth, text: text.into() }
-}
-
-fn paragraph(text: impl Into<String>) -> Block {
-    Block::Paragraph { text: text.into() }
-}
-
-fn plain_item(text: impl Into<String>) -> Item {
-    Item { text: text.into(), ..Item::default() }
-}
-
-fn bullets(items: impl IntoIterator<Item = Item>) -> Option<Block> {
-    let items: Vec<Item> = items.into_iter().collect();
-    (!items.is_empty()).then_some(Block::List { items })
 }

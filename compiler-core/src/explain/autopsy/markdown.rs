@@ -1,6 +1,6 @@
 //! Blocks as Markdown, with GitHub's tables.
 
-use super::layout::{Bar, Block, Item};
+use super::block::{Bar, Block, Item};
 use super::pieces;
 
 pub fn text(blocks: &[Block]) -> String {
@@ -33,7 +33,7 @@ fn block(block: &Block) -> String {
 
 fn item(Item { lead, text, aside, items }: &Item, depth: usize) -> String {
     let lead = lead.iter().map(|lead| format!("**{}**", prose(lead)));
-    let aside = aside.iter().map(|aside| format!("({})", prose(aside)));
+    let aside = aside.iter().map(|aside| format!("Change: {}.", prose(aside)));
     let parts: Vec<String> = lead.chain([prose(text)]).chain(aside).collect();
     let line = format!("{}- {}\n", "  ".repeat(depth), parts.join(" ").trim_end());
     [line].into_iter().chain(items.iter().map(|it| item(it, depth + 1))).collect()

@@ -3,18 +3,25 @@
 //! A [`Report`] holds only what was recorded or measured, sorted by importance. It is the JSON
 //! form. `layout` arranges it as [`Block`]s, which `markdown`, `html` and the page each draw. All
 //! prose marks code with backticks.
+//!
+//! `findings` writes the opening. For each function, `outline` finds the source, `code` and `homes`
+//! read the machine code, `frame` describes -O0, and `changes` sums up the passes' `remarks`.
 
+mod block;
 mod changes;
 mod code;
 mod findings;
 mod frame;
+mod homes;
 mod html;
 mod layout;
 mod markdown;
+mod outline;
+mod remarks;
 
 use serde::Serialize;
 
-pub use layout::Block;
+pub use block::Block;
 
 use crate::opt::{Level, PassSet};
 use crate::runtime::Counts;
@@ -194,7 +201,7 @@ impl Report {
         };
         let versions: Vec<Version> = specimens.iter().zip(&bodies).map(with_size).collect();
         let remarks: Vec<_> = specimens.iter().map(changes::by_function).collect();
-        let report_on = |outline: code::Outline| {
+        let report_on = |outline: outline::Outline| {
             let stage = |index: usize| changes::Stage {
                 specimen: &specimens[index],
                 body: bodies[index].get(&outline.symbol),
@@ -208,7 +215,7 @@ impl Report {
             let versions = (0..specimens.len()).map(version).collect();
             FunctionReport { name: outline.name.clone(), source: outline.source.clone(), versions }
         };
-        let functions: Vec<_> = code::outlines(specimens).into_iter().map(report_on).collect();
+        let functions: Vec<_> = outline::outlines(specimens).into_iter().map(report_on).collect();
         Report {
             file: brief.file.clone(),
             is_worksheet: brief.is_worksheet,
