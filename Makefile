@@ -1,6 +1,8 @@
 # `make run` serves the playground and `make test` checks everything. Both install what is missing.
 
 PORT ?= 4173
+# Otherwise cargo finds make's job server named in MAKEFLAGS, cannot reach it, and warns.
+export CARGO_MAKEFLAGS =
 NPX = cd www && npx --no-install
 
 .PHONY: bench check-mir dist fuzz run screenshot site dev cli wasm types test lint test-rust test-browser format packages test-programs test-tools

@@ -29,6 +29,7 @@ jobs:
   publish:
     if: github.event_name == 'push'
     needs: test
+    concurrency: pages
     runs-on: ubuntu-24.04
     permissions:
       pages: write

@@ -1,0 +1,1 @@
+int has_room(int x) { return x + 1 > x; }

@@ -1,0 +1,5 @@
+    .globl square
+square:
+    movl  %edi, %eax
+    imull %edi, %eax
+    ret
