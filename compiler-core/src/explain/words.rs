@@ -2,10 +2,7 @@
 
 use std::borrow::Borrow;
 
-/// "1 byte", "2 bytes".
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
+pub use crate::source::count;
 
 /// "a", "a and b", "a, b and c".
 pub fn list(items: &[impl Borrow<str>]) -> String {
