@@ -37,7 +37,7 @@ pub fn assemble(
     compiled_from: Option<&SourceFile>,
     diagnostics: &mut Diagnostics,
 ) -> Option<(Assembly, Encoded)> {
-    let text = statements::without_comments(file);
+    let text = statements::without_comments(file, diagnostics);
     let statements = statements::split(&text, file.span().start);
     if let Some(beyond) = statements.get(MAX_STATEMENTS) {
         let message =
@@ -45,7 +45,7 @@ pub fn assemble(
         diagnostics.push(Diagnostic::error(beyond.whole.span(), message));
         return None;
     }
-    let mut unit = parse::parse(&statements, diagnostics);
+    let mut unit = parse::parse(file, &statements, diagnostics);
     let layout = layout::lay_out(&mut unit, diagnostics);
     let built = layout.and_then(|layout| {
         let mut object = object::build(&unit, &layout, diagnostics)?;
@@ -59,7 +59,8 @@ pub fn assemble(
 /// Whether the text names no section and exports nothing, as when Compiler Explorer has hidden the
 /// directives. GNU as would make nothing of use from it.
 pub fn is_listing(file: &SourceFile) -> bool {
-    listing::is_listing(&statements::split(&statements::without_comments(file), 0))
+    let text = statements::without_comments(file, &mut Diagnostics::default());
+    listing::is_listing(&statements::split(&text, 0))
 }
 
 /// The text of an [`Assembly`] that was assembled, not compiled.

@@ -15,7 +15,7 @@ use super::symbols::{Meaning, Place, Symbols};
 use super::{Result, fail, listing, unknown};
 use crate::abi::object::SectionKind;
 use crate::ir::Symbol;
-use crate::source::{Diagnostic, Diagnostics, Span};
+use crate::source::{Diagnostic, Diagnostics, SourceFile, Span};
 use crate::x86::Syntax;
 
 #[derive(Default)]
@@ -102,7 +102,11 @@ const PREFIXES: [(&str, u8); 9] = [
     ("bnd", 0xf2),
 ];
 
-pub fn parse<'a>(statements: &[Statement<'a>], diagnostics: &mut Diagnostics) -> Unit<'a> {
+pub fn parse<'a>(
+    file: &SourceFile,
+    statements: &[Statement<'a>],
+    diagnostics: &mut Diagnostics,
+) -> Unit<'a> {
     let demangled = statements.iter().filter(|it| it.kind == Kind::DemangledLabel);
     let mut parser = Parser {
         unit: Unit::default(),
@@ -123,7 +127,8 @@ pub fn parse<'a>(statements: &[Statement<'a>], diagnostics: &mut Diagnostics) ->
             parser.enter_standard(placement.section);
             parser.align(placement.alignment, statement.whole.span());
         }
-        if let Err(error) = parser.statement(statement) {
+        if let Err(mut error) = parser.statement(statement) {
+            error.help = nasm_habit(file, statement).map(String::from).or(error.help);
             diagnostics.push(*error);
         }
         if diagnostics.is_full() {
@@ -249,6 +254,21 @@ impl<'a> Parser<'a> {
         };
         self.previous_section = self.section;
         self.section = *self.sections_by_name.entry(name).or_insert_with(add);
+    }
+}
+
+/// Advice on a faulty statement that NASM, which many courses teach, would have taken.
+fn nasm_habit(file: &SourceFile, statement: &Statement) -> Option<&'static str> {
+    const DIRECTIVES: &str = "section segment global extern default bits db dw dd dq resb resq";
+    let before = &file.text[..file.range(statement.whole.span()).start];
+    if statement.kind != Kind::Instruction {
+        None
+    } else if DIRECTIVES.split(' ').any(|name| name.eq_ignore_ascii_case(statement.name)) {
+        Some("this looks like NASM; toyc takes GNU as's directives, such as `.text` and `.byte`")
+    } else {
+        let is_comment = before.trim_end_matches([' ', '\t']).ends_with(';')
+            && VOCABULARY.any_form(statement.name).is_none();
+        is_comment.then_some("`;` separates statements here; a comment starts with `#`")
     }
 }
 

@@ -1,7 +1,7 @@
 //! Cuts a file into labels, directives and instructions, without looking inside them.
 
 use super::cursor::Cursor;
-use crate::source::SourceFile;
+use crate::source::{Diagnostic, Diagnostics, SourceFile};
 
 /// Labels, directives and instructions together.
 pub const MAX_STATEMENTS: usize = 1 << 21;
@@ -33,7 +33,7 @@ impl Statement<'_> {
 }
 
 /// The text with spaces for comments and a line break for each `;`, so that no position moves.
-pub fn without_comments(file: &SourceFile) -> String {
+pub fn without_comments(file: &SourceFile, diagnostics: &mut Diagnostics) -> String {
     let mut text = String::with_capacity(file.text.len()) + &" ".repeat(file.first_byte());
     let mut rest = &file.text[file.first_byte()..];
     while let Some(first) = rest.chars().next() {
@@ -43,9 +43,15 @@ pub fn without_comments(file: &SourceFile) -> String {
         let (length, filler) = match first {
             '#' if !numbers_lambda() => (line_length(), Some(' ')),
             '/' if rest.starts_with("//") => (line_length(), Some(' ')),
-            '/' if rest.starts_with("/*") => {
-                (rest[2..].find("*/").map_or(rest.len(), |end| end + 4), Some(' '))
-            }
+            '/' if rest.starts_with("/*") => match rest[2..].find("*/") {
+                Some(end) => (end + 4, Some(' ')),
+                None => {
+                    let opening = file.span_of(text.len()..text.len() + 2);
+                    diagnostics
+                        .push(Diagnostic::warning(opening, "this comment is never closed by `*/`"));
+                    (rest.len(), Some(' '))
+                }
+            },
 
             ';' => (1, Some('\n')),
             '"' | '\'' => (literal_length(rest), None),

@@ -45,6 +45,9 @@ const CASES: &[(&str, &str)] = &[
     ("a: .quad a * 2", "needs a number"),
     ("SIZE = 4\n.zero SIZF", "unknown symbol `SIZF` did you mean `SIZE`?"),
     (".string \"open", "no closing quote"),
+    ("mov eax, 1 ; the result", "a comment starts with `#`"),
+    ("section .text", "looks like NASM"),
+    ("ret /* open", "never closed"),
     ("lea rdx, [eax+rsi*4]", "must have the same size"),
     ("movl (%r12,%eax), %eax", "must have the same size"),
     (".bss\n.long 1", "only zeros"),
@@ -116,7 +119,7 @@ fn damaged_text_never_panics() {
         }
         let compilation = assemble(&text);
         let messages = compilation.diagnostics.render(&compilation.sources, false);
-        assert_eq!(messages.is_empty(), compilation.product.is_some(), "{text}");
+        assert_eq!(messages.contains("error: "), compilation.product.is_none(), "{text}");
         if let Some(code) = compilation.product {
             code.elf();
             for syntax in [toyc::x86::Syntax::Att, toyc::x86::Syntax::Intel] {
