@@ -6,19 +6,27 @@
 use toyc::abi::object::SectionKind;
 use toyc::driver::{self, Code, Options};
 use toyc::source::SourceMap;
+use toyc::x86::is_listing;
 
 use crate::build::Translation;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, fail};
 use crate::input::SourceFile;
 use crate::{console, gcc, scratch};
 
 pub fn assemble(file: &SourceFile, options: &Options) -> Result<Translation> {
     let mut gnu_messages = None;
-    if gcc::check_available().is_ok() && !is_listing(file) {
-        // The file itself, since bytes that are not UTF-8 have been replaced in its text.
+    let mut sources = SourceMap::default();
+    let id = sources.add("", file.source().text).or_else(|error| fail(error.to_string()))?;
+    let text = &sources.file(id).text;
+    if gcc::check_available().is_ok() && !is_listing(sources.file(id)) {
         let path = match &file.path {
-            Some(path) => std::path::absolute(path)?,
-            None => scratch::add_file("stdin.s", file.source().text)?,
+            // Only the file itself has the bytes that are not UTF-8, which a string may hold.
+            Some(path) if text.contains(char::REPLACEMENT_CHARACTER) => std::path::absolute(path)?,
+            // GNU as knows one encoding and one line ending. The marker names the file in messages.
+            _ => {
+                let name = file.source().name.replace(['"', '\\', '\n'], "?");
+                scratch::add_file("source.s", format!("# 1 \"{name}\"\n{text}\n"))?
+            }
         };
         let (attempt, included) = gcc::assemble(&path, &options.c.include_folders)?;
         if let Some(object) = attempt.product {
@@ -32,7 +40,10 @@ pub fn assemble(file: &SourceFile, options: &Options) -> Result<Translation> {
         gnu_messages = Some(attempt.messages);
     }
     let mut compilation = driver::compile(file.source(), options);
-    if let Some(messages) = gnu_messages.filter(|_| compilation.product.is_none()) {
+    // GNU as's messages are the right ones for what only it knows, but it names no stray character.
+    let first = compilation.diagnostics.iter().next();
+    let is_plain = first.is_some_and(|it| compilation.sources.text(it.primary.span).is_ascii());
+    if let Some(messages) = gnu_messages.filter(|_| compilation.product.is_none() && is_plain) {
         console::write_stderr(messages);
         return Err(Error::Reported);
     }
@@ -42,11 +53,6 @@ pub fn assemble(file: &SourceFile, options: &Options) -> Result<Translation> {
         linker_flag: needs_fixed_address(&code).then(|| "-no-pie".to_owned()),
         ..Translation::default()
     })
-}
-
-fn is_listing(file: &SourceFile) -> bool {
-    let mut sources = SourceMap::default();
-    sources.add("", file.source().text).is_ok_and(|id| toyc::x86::is_listing(sources.file(id)))
 }
 
 fn needs_fixed_address(code: &Code) -> bool {

@@ -1,6 +1,7 @@
 //! Files as editors save them, and code as slides show it, in every language.
 
 use std::fs;
+use std::process::Command;
 
 use toyc::driver::{self, Language, Options, Source};
 
@@ -52,7 +53,11 @@ fn every_way_of_saving_a_file_compiles_as_a_clean_one() {
             let from_stdin = ["run", "-x", language.extension(), "-"];
             let stdin = fs::File::open(&file).unwrap();
             assert_eq!(succeed(toyc().args(from_stdin).stdin(stdin)), "2\n");
-            if language == Language::C {
+            if language == Language::Assembly {
+                let built = toyc().arg(&file).arg("-o").arg(path("program")).output().unwrap();
+                assert_eq!(String::from_utf8_lossy(&built.stderr), "");
+                assert_eq!(succeed(&mut Command::new(path("program"))), "2\n");
+            } else if language == Language::C {
                 assert_eq!(succeed(toyc().arg("run").arg(path("outer.c"))), "2\n");
             }
         }
@@ -82,4 +87,12 @@ fn look_alikes_are_named_wherever_they_stand() {
             }
         }
     }
+}
+
+#[test]
+fn a_native_build_of_assembly_names_them_too() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("a.s"), ".data\n.string \u{201C}hi\u{201D}\n").unwrap();
+    let built = toyc().args(["-c", "a.s"]).current_dir(&folder).output().unwrap();
+    assert!(String::from_utf8_lossy(&built.stderr).contains("curly quote"));
 }
