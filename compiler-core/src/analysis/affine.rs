@@ -95,7 +95,7 @@ impl Shape<'_> {
     }
 
     /// An unsigned counter that starts low, goes up by 1 and is tested with `<` each time round.
-    pub fn never_wraps(self, function: &Function, variable: Induction) -> bool {
+    fn never_wraps(self, function: &Function, variable: Induction) -> bool {
         let mut tests =
             self.exits(function).into_iter().filter_map(|exit| self.counted(function, exit));
         tests.any(|it| {

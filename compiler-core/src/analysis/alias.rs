@@ -153,11 +153,14 @@ impl<'a> Aliases<'a> {
         location: &Location,
     ) -> bool {
         let accessed = self.written_by(function, inst).or_else(|| self.read_by(function, inst));
-        accessed.is_some_and(|accessed| {
-            !self.is_constant(location)
-                && !self.may_share_object(&accessed, location)
-                && self.may_share_object(&Location { strict_type: None, ..accessed }, location)
-        })
+        accessed.is_some_and(|accessed| self.are_apart_by_type_alone(&accessed, location))
+    }
+
+    pub fn are_apart_by_type_alone(&self, accessed: &Location, location: &Location) -> bool {
+        accessed.differs_in_type(location)
+            && !self.is_constant(location)
+            && !self.may_share_object(accessed, location)
+            && self.may_share_object(&Location { strict_type: None, ..*accessed }, location)
     }
 
     fn are_apart(&self, one: Source, other: Source) -> bool {

@@ -1,3 +1,5 @@
+//! The order in which to take functions, so that what a callee does is known in its callers.
+
 use petgraph::graph::{DiGraph, NodeIndex};
 
 /// The functions `0..count` in groups that call each other, each group after all that it calls.

@@ -11,12 +11,41 @@ pub struct Comparison {
     pub right: Option<Value>,
 }
 
+/// Where a branch or switch goes, if what it tests is known.
+pub fn taken_successor(
+    function: &Function,
+    block: Block,
+    known: impl Fn(Value) -> Option<i64>,
+) -> Option<Block> {
+    let terminator = function.terminator(block);
+    let tested = || known(function.operand(terminator, 0));
+    let index = match function[terminator].op {
+        Op::Branch => usize::from(tested()? == 0),
+        Op::Switch(table) => function.switches[table].successor_for(tested()?),
+        _ => return None,
+    };
+    Some(function[block].successors[index])
+}
+
 impl Comparison {
     /// The comparison whose result this value is.
     pub fn giving(function: &Function, truth: Value) -> Option<Comparison> {
         let (Op::Compare(condition), inst) = function.defined_by(truth)? else { return None };
         let [left, right] = function.operand_array(inst);
         Some(Comparison { condition, left, right: Some(right) })
+    }
+
+    /// For `a < b ? a : b` on floats and its kin, `FLt` if the first choice is taken where it is less
+    /// than the second, and `FGt` if where it is greater.
+    pub fn between_floats(
+        function: &Function,
+        truth: Value,
+        choices: [Value; 2],
+    ) -> Option<Condition> {
+        let test = Comparison::giving(function, truth)?;
+        let test = if test.left == choices[0] { test } else { test.swapped()? };
+        let is_strict = matches!(test.condition, Condition::FLt | Condition::FGt);
+        (is_strict && [Some(test.left), test.right] == choices.map(Some)).then_some(test.condition)
     }
 
     /// What holds on the edge from a branch to one of its successors.

@@ -1,5 +1,6 @@
 //! A guess at how often each block runs for one call of its function, from the shape of the graph
-//! alone: a loop is mostly entered and goes round several times, a path to `abort` is rare, other branches go either way.
+//! alone: a loop is mostly entered and goes round several times, a path to `abort` is rare, a call is
+//! more often avoided than made, and other branches go either way.
 
 use cranelift_entity::SecondaryMap;
 
@@ -12,6 +13,7 @@ pub struct Frequencies {
 
 const TRIPS_PER_LOOP: f32 = 8.0;
 const LOOP_ENTRY_ODDS: f32 = 4.0;
+const CALL_ODDS: f32 = 0.45;
 const DEAD_END_ODDS: f32 = 0.01;
 /// Keeps the guess within what a float holds, however deep the loops or long the chain of tests.
 const LIMITS: (f32, f32) = (1e-3, 1e12);
@@ -48,6 +50,11 @@ fn odds(function: &Function, loops: &Loops, from: Block, to: Block) -> f32 {
     } else if matches!(function[to].successors[..], [next] if loops.is_header(next) && loops.depth(next) > loops.depth(to))
     {
         LOOP_ENTRY_ODDS
+    } else if function[from].successors.len() == 2
+        && function[to].predecessors.len() == 1
+        && function.code(to).any(|inst| function[inst].op.is_call())
+    {
+        CALL_ODDS
     } else {
         1.0
     }

@@ -67,6 +67,11 @@ impl Nest {
         Some(Shape { nest: self, id, header, entry, latch })
     }
 
+    /// Inner loops come first.
+    pub fn shapes(&self, function: &Function) -> Vec<Shape<'_>> {
+        self.loops.all.keys().filter_map(|id| self.shape(function, id)).collect()
+    }
+
     pub fn exits(&self, function: &Function, id: Loop) -> SmallVec<[Exit; 2]> {
         let blocks = self.loops.all[id].blocks.iter();
         let edges = blocks
@@ -172,7 +177,7 @@ impl<'a> Shape<'a> {
         counted.condition == Ne
             && counted.counter.never_overflows
             && self.blocks().len() == 1
-            && function.code(self.header).all(|inst| !matches!(function[inst].op, Op::Call(_)))
+            && function.code(self.header).all(|inst| !function[inst].op.is_call())
     }
 
     /// How often the loop goes on past an exit, if that is a constant.

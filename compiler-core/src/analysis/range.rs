@@ -18,6 +18,14 @@ impl Range {
         self.low >= ty.least() && self.high <= !ty.least()
     }
 
+    /// Whether cutting a value down to `narrow` and extending it again gives it back.
+    pub fn survives(self, extension: Conversion, narrow: Type) -> bool {
+        match extension {
+            Conversion::SignExtend => self.fits(narrow),
+            _ => self.low >= 0 && self.high as u64 <= narrow.unsigned(-1),
+        }
+    }
+
     fn up_to(high: i64) -> Range {
         Range { low: 0, high }
     }
@@ -39,6 +47,11 @@ pub fn range_of(function: &Function, value: Value) -> Range {
 /// What follows from [`range_of`] but not from this rests on undefined behaviour.
 pub fn range_if_wrapping(function: &Function, value: Value) -> Range {
     bounds(function, value, Search { depth: DEPTH, trusts_promises: false })
+}
+
+/// The same, from further back, for a question that is seldom asked.
+pub fn deep_range_of(function: &Function, value: Value) -> Range {
+    bounds(function, value, Search { depth: 2 * DEPTH, trusts_promises: false })
 }
 
 const DEPTH: u32 = 4;

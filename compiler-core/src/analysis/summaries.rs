@@ -45,7 +45,7 @@ pub struct Behaviour {
 }
 
 impl Behaviour {
-    pub const NOTHING: Behaviour = Behaviour { reads: false, writes: false, may_not_return: false };
+    const NOTHING: Behaviour = Behaviour { reads: false, writes: false, may_not_return: false };
 
     /// Whether only its result matters.
     pub fn is_pure(self) -> bool {
@@ -157,8 +157,7 @@ impl Summaries {
         if !behaviour.may_not_return {
             let nest = Nest::new(function);
             behaviour.may_not_return = !nest.all_cycles_end(function, true);
-            let calls =
-                function.all_code().filter(|&inst| matches!(function[inst].op, Op::Call(_)));
+            let calls = function.all_code().filter(|&inst| function[inst].op.is_call());
             let mut callees = calls.filter_map(|call| self.callee(function, call));
             self.symbols[function.symbol].may_overflow_for_ever =
                 callees.any(|it| it.may_overflow_for_ever) || !nest.all_cycles_end(function, false);
@@ -182,6 +181,14 @@ impl Summaries {
                 Behaviour { writes: true, reads: op == Op::CopyMemory, ..nothing }
             }
             (_, Effect::Unknown) => Behaviour::default(),
+        }
+    }
+
+    /// In bytes, unless it is defined in another file.
+    pub fn size_of(&self, module: &Module, function: &Function, object: Base) -> Option<u64> {
+        match object {
+            Base::Slot(slot) => Some(function.slots[slot].size.into()),
+            Base::Symbol(symbol) => self.of(symbol).data.map(|index| module.data[index].size),
         }
     }
 

@@ -117,6 +117,9 @@ impl<'a> Generator<'a> {
         let function = self.function;
         let (op, origin, first) =
             (function[inst].op, function[inst].origin, function.operand(inst, 0));
+        if op == Op::Lanes(LaneOp::Join) {
+            return function.operands(inst).for_each(|half| self.push(half, origin));
+        }
         let ty = function.ty(function[inst].result().unwrap_or_else(|| function.operand(inst, 1)));
         for lane in 0..ty.lanes() {
             match op {

@@ -93,7 +93,7 @@ impl Options {
 
     fn switch(&mut self, flag: &str, name: &str, on: bool) -> Result<(), FlagError> {
         match name {
-            "tree-vectorize" => self.switches.push((PassId::Vectorize, on)),
+            "tree-vectorize" => self.switches.extend([(PassId::Vectorize, on), (PassId::Slp, on)]),
             "unroll-loops" => self.switches.push((PassId::PartialUnroll, on)),
             "optimize-sibling-calls" => self.switches.extend(
                 [PassId::TailRecursion, PassId::Accumulator, PassId::TailCalls].map(|it| (it, on)),

@@ -99,7 +99,7 @@ pub struct InstData {
     pub origin: Origin,
     /// Private, because they must be read through [`Function::resolve`].
     pub(super) operands: SmallVec<[Value; 4]>,
-    results: [PackedOption<Value>; 2],
+    pub(super) results: [PackedOption<Value>; 2],
     block: PackedOption<Block>,
     pub(super) previous: PackedOption<Inst>,
     pub(super) next: PackedOption<Inst>,

@@ -3,9 +3,9 @@
 /// Words that can stand where an operand does.
 const KEYWORDS: &str = "\
     abs allocate bitcast bswap call clz copy.memory ctz fconv first.lane ftoi goto high.half if \
-    ifFalse itof load low.half neg not phi restore.stack return save.stack select series sext \
-    slot splat sqrt start.varargs store switch trunc undefined unreachable variable zero.memory \
-    zext";
+    ifFalse itof join.halves load low.half neg not phi restore.stack return save.stack select \
+    series sext slot splat sqrt start.varargs store switch trunc undefined unreachable variable \
+    zero.memory zext";
 
 pub fn is_keyword(name: &str) -> bool {
     KEYWORDS.split(' ').any(|keyword| keyword == name)

@@ -19,7 +19,7 @@ pub enum Op {
     Convert(Conversion),
     /// `condition, if_true, if_false`
     Select,
-    /// `source`: what is done with vectors other than lane by lane.
+    /// What is done with vectors other than lane by lane. All but [`LaneOp::Join`] take one source.
     Lanes(LaneOp),
     /// `address`
     Load,
@@ -234,6 +234,15 @@ impl BinaryOp {
         self.is_associative() || matches!(self, Self::FAdd | Self::FMul)
     }
 
+    /// For an associative operation: the operand that changes nothing.
+    pub fn neutral(self) -> i64 {
+        match self {
+            Self::And => -1,
+            Self::Mul => 1,
+            _ => 0,
+        }
+    }
+
     pub fn is_associative(self) -> bool {
         matches!(self, Self::Add | Self::Mul | Self::And | Self::Or | Self::Xor)
     }
@@ -309,6 +318,8 @@ operations! {
         /// One half of the lanes.
         Low "low.half",
         High "high.half",
+        /// Takes two halves, the low one first.
+        Join "join.halves",
         /// The first lane, as a scalar.
         First "first.lane",
     }

@@ -137,7 +137,7 @@ impl<'a> Printer<'a> {
             Op::Binary(op) => write!(out, "{} {} {}", operand(0), op.text(), operand(1)),
             Op::Compare(op) => write!(out, "{} {} {}", operand(0), op.text(), operand(1)),
             Op::Convert(op) => write!(out, "{} {}", op.text(), operand(0)),
-            Op::Lanes(op) => write!(out, "{} {}", op.text(), operand(0)),
+            Op::Lanes(op) => write!(out, "{} {}", op.text(), all()),
             Op::Select => write!(out, "select {}", all()),
             Op::Load => write!(out, "load {}", all()),
             Op::Store => write!(out, "store {}", all()),

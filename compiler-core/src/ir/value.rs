@@ -252,9 +252,13 @@ impl Function {
 
     /// A new value of the same type and, if it is a variable's, the same name.
     pub fn new_value_like(&mut self, model: Value) -> Value {
+        self.new_value_named_like(model, self.ty(model))
+    }
+
+    pub fn new_value_named_like(&mut self, model: Value, ty: Type) -> Value {
         match self.variable_of(model) {
-            Some(variable) => self.new_version(variable, self.ty(model)),
-            None => self.new_temporary(self.ty(model)),
+            Some(variable) => self.new_version(variable, ty),
+            None => self.new_temporary(ty),
         }
     }
 

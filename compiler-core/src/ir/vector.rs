@@ -56,7 +56,11 @@ pub(super) fn is_well_typed(
             return from == to.lane() && from.is_integer() && constant.is_some();
         }
         (Op::Lanes(LaneOp::First), [_]) => return from.lane() == to,
-        (Op::Lanes(_), [_]) => {
+        (Op::Lanes(LaneOp::Join), &[_, other]) => {
+            let is_double = from.lane() == to.lane() && from.lanes() * 2 == to.lanes();
+            return from.is_vector() && from == other && is_double && to.bytes() <= 16;
+        }
+        (Op::Lanes(LaneOp::Low | LaneOp::High), [_]) => {
             return to.is_vector() && from.lane() == to.lane() && from.lanes() == to.lanes() * 2;
         }
         (Op::Binary(shift), [_, count]) if shift.is_shift() => {

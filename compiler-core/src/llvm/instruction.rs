@@ -35,7 +35,7 @@ impl Writer<'_> {
                     self.typed(operand(2))
                 )
             }
-            Op::Lanes(op) => self.lanes(op, operand(0), function.ty(result())),
+            Op::Lanes(op) => self.lanes(op, inst),
             // The IR does not know how an address is aligned.
             Op::Load => {
                 format!(
@@ -258,7 +258,9 @@ impl Writer<'_> {
         format!("select {flag} {fits}, {integer} {whole}, {integer} {least}")
     }
 
-    fn lanes(&mut self, op: LaneOp, value: Value, to: Type) -> String {
+    fn lanes(&mut self, op: LaneOp, inst: Inst) -> String {
+        let (value, to) =
+            (self.function.operand(inst, 0), self.function.ty(self.function.result(inst)));
         let counting = |ty: Type, first: i64, step: i64| {
             let numbers =
                 (0..to.lanes().into()).map(|lane| ty.wrap(step.wrapping_mul(lane) + first));
@@ -278,6 +280,11 @@ impl Writer<'_> {
                 let insert =
                     format!("insertelement {} poison, {}, i64 0", type_name(to), self.typed(value));
                 (self.step("lane", insert), to, 0, 0)
+            }
+            LaneOp::Join => {
+                let (low, high) = (self.typed(value), self.typed(self.function.operand(inst, 1)));
+                let indices = counting(Type::I32, 0, 1);
+                return format!("shufflevector {low}, {high}, <{} x i32> {indices}", to.lanes());
             }
             LaneOp::Low => (self.read(value), self.function.ty(value), 0, 1),
             LaneOp::High => (self.read(value), self.function.ty(value), to.lanes().into(), 1),

@@ -13,7 +13,7 @@ use crate::ir::{
 };
 
 /// The last binding of each variable in a block, which is all that is left of them at its end.
-pub fn last_in(function: &Function, block: Block) -> Vec<(Inst, Variable, Value)> {
+fn last_in(function: &Function, block: Block) -> Vec<(Inst, Variable, Value)> {
     let mut seen = FxHashSet::default();
     let backwards = function.insts_backwards(block).filter_map(|inst| match function[inst].op {
         Op::Bind(variable, value) if seen.insert(variable) => Some((inst, variable, value)),

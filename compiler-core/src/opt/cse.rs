@@ -52,11 +52,17 @@ fn reuse(editor: &mut Editor, earlier: Inst, inst: Inst) {
         editor.set_flags(earlier, Default::default());
     }
     editor.replace_with(inst, editor.result(earlier), |words| {
-        let name = words.name(words.function.result(earlier));
+        let function = words.function;
+        let what = words
+            .name(function.result(inst))
+            .filter(|_| function.source_name(function.result(inst)).is_none());
+        let holder =
+            function.source_name(function.result(earlier)).map(|name| format!(", as `{name}`"));
         format!(
-            "the same value was computed on line {}{}, and its operands have not changed",
-            words.line(earlier),
-            name.map(|name| format!(", as {name}")).unwrap_or_default()
+            "{} was computed {}{}, and its operands have not changed",
+            what.as_deref().unwrap_or("the same value"),
+            words.before(earlier),
+            holder.unwrap_or_default()
         )
     });
 }

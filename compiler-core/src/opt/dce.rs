@@ -9,10 +9,7 @@ use crate::ir::{Effect, Function, Inst};
 
 pub fn run(editor: &mut Editor) {
     let all: Vec<Inst> = editor.all_code().collect();
-    let mut pending = all.clone();
-    pending.retain(|&inst| !editor.effect(inst).removable_if_unused());
-    let mut used = EntitySet::with_capacity(editor.inst_capacity());
-    mark_operands(editor, pending, &mut used);
+    let mut used = mark_needed(editor, &all);
     if editor.settings.level == Level::Og {
         keep_for_debugging(editor, &mut used);
     }
@@ -32,6 +29,21 @@ pub fn run(editor: &mut Editor) {
             _ => {}
         }
     }
+}
+
+/// Going backwards meets most definitions after their uses. Only the others need a search.
+fn mark_needed(function: &Function, code: &[Inst]) -> EntitySet<Inst> {
+    let mut used = EntitySet::with_capacity(function.inst_capacity());
+    let (mut passed, mut missed) = (used.clone(), Vec::new());
+    for &inst in code.iter().rev() {
+        passed.insert(inst);
+        if used.contains(inst) || !function.effect(inst).removable_if_unused() {
+            let definitions = function.operands(inst).filter_map(|it| function.definition(it));
+            missed.extend(definitions.filter(|&it| used.insert(it) && passed.contains(it)));
+        }
+    }
+    mark_operands(function, missed, &mut used);
+    used
 }
 
 fn mark_operands(function: &Function, mut pending: Vec<Inst>, used: &mut EntitySet<Inst>) {

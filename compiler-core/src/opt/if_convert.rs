@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::editor::Editor;
 use super::{Level, bindings};
+use crate::analysis::Comparison;
 use crate::ir::{BinaryOp, Block, Effect, Function, Inst, Op, Type, Value};
 
 /// In rough cycles, for both sides and the moves together. A misprediction costs about 15.
@@ -57,10 +58,7 @@ impl Choice {
         let choices: SmallVec<[(Inst, (Value, Value)); 4]> = phis
             .filter(|&(_, (one, other))| editor.resolve(one) != editor.resolve(other))
             .collect();
-        // x86 has no conditional move for floats.
-        if choices.is_empty()
-            || choices.iter().any(|&(phi, _)| !is_integer_like(editor.ty(editor.result(phi))))
-        {
+        if choices.is_empty() {
             return;
         }
         if let Some(&obstacle) = code.iter().find(|&&inst| editor.effect(inst) != Effect::None) {
@@ -71,6 +69,17 @@ impl Choice {
                 )
             });
         }
+        let condition = editor.operand(branch, 0);
+        let can_pick = |&(phi, (one, other)): &(Inst, (Value, Value))| {
+            let both = [one, other].map(|it| editor.resolve(it));
+            is_integer_like(editor.ty(editor.result(phi)))
+                || Comparison::between_floats(editor, condition, both).is_some()
+        };
+        if !choices.iter().all(can_pick) {
+            return editor.refuse(branch, |_| {
+                "the branch stays: x86 has no conditional move for floats, only a minimum and a maximum".to_owned()
+            });
+        }
         let budget = if editor.settings.level == Level::Os { MAX_COST / 3 } else { MAX_COST };
         if code.iter().map(|&inst| cost(editor, inst)).sum::<u32>() + choices.len() as u32 > budget
         {
@@ -78,7 +87,6 @@ impl Choice {
                 "the branch stays: computing both sides would cost more than it saves".to_owned()
             });
         }
-        let condition = editor.operand(branch, 0);
         let sides_of = |&(_, (one, other))| [(one, other), (other, one)];
         let slowed = choices.iter().flat_map(sides_of).find(|&(kept, new)| {
             let [kept, new] = [kept, new].map(|it| editor.resolve(it));

@@ -1,6 +1,7 @@
 //! Runs passes over a module, adding the checks and the observer in one place.
 
 use super::editor::{Editor, Surroundings};
+use super::refusals::{self, Refusal};
 use super::schedule::{self, Step};
 use super::{PassId, PassSet, Settings, calls};
 use crate::analysis::{Summaries, verify_with_dominance};
@@ -28,6 +29,7 @@ pub struct Runner<'a> {
     idle: Vec<PassSet>,
     /// For each function, how many instructions it had when they were last put in order.
     arranged: Vec<usize>,
+    refusals: Vec<Vec<Refusal>>,
 }
 
 impl<'a> Runner<'a> {
@@ -47,6 +49,7 @@ impl<'a> Runner<'a> {
             trace,
             observer,
             arranged: vec![0; idle.len()],
+            refusals: vec![Vec::new(); idle.len()],
             idle,
         };
         (0..runner.idle.len()).for_each(|index| runner.verify(index, "the front end"));
@@ -79,6 +82,7 @@ impl<'a> Runner<'a> {
             }
         }
         (0..self.idle.len()).for_each(|index| _ = self.run_steps(index, schedule::LOWER));
+        refusals::withdraw_overtaken(self.module, &self.refusals, self.trace);
         if self.is_on(PassId::Inline) && self.settings.drops_functions {
             calls::unused::remove(self.module, &self.summaries, self.trace);
         }
@@ -154,11 +158,8 @@ impl<'a> Runner<'a> {
     }
 
     fn edit(&mut self, index: usize, id: PassId, run: fn(&mut Editor)) -> bool {
+        self.arrange_if_grown(index);
         let place = &mut self.module.functions[index];
-        if place.inst_capacity() > self.arranged[index] + self.arranged[index] / 8 + CACHED_INSTS {
-            place.arrange_insts();
-            self.arranged[index] = place.inst_capacity();
-        }
         let mut function = std::mem::replace(
             place,
             Function::new(place.symbol, "", place.span, Default::default()),
@@ -172,6 +173,7 @@ impl<'a> Runner<'a> {
         let mut editor = Editor::new(&mut function, around, self.trace, id.pass().name);
         run(&mut editor);
         let changed = editor.has_changed();
+        self.refusals[index].extend(editor.into_refusals());
         self.module.functions[index] = function;
         if changed {
             self.module.functions[index].shorten_replacements();
@@ -184,6 +186,14 @@ impl<'a> Runner<'a> {
             (self.observer)(id, self.module);
         }
         changed
+    }
+
+    fn arrange_if_grown(&mut self, index: usize) {
+        let (function, last) = (&mut self.module.functions[index], &mut self.arranged[index]);
+        if function.inst_capacity() > *last + *last / 8 + CACHED_INSTS {
+            function.arrange();
+            *last = function.inst_capacity();
+        }
     }
 
     fn verify(&self, index: usize, culprit: &str) {

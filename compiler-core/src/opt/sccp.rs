@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::editor::Editor;
 use super::unreachable;
 use super::words::Words;
-use crate::analysis::Users;
+use crate::analysis::{Users, taken_successor};
 use crate::ir::{Block, Function, Inst, Op, Value, eval};
 
 pub fn run(editor: &mut Editor) {
@@ -74,22 +74,6 @@ fn fold_branch(editor: &mut Editor, block: Block, taken: Block, cuts: &mut Vec<(
         |words| format!("{}, so {verdict}", fact(words)),
         |function| function.jump_instead(block, taken),
     );
-}
-
-/// Where a branch or switch goes, if what it tests is known.
-pub fn taken_successor(
-    function: &Function,
-    block: Block,
-    known: impl Fn(Value) -> Option<i64>,
-) -> Option<Block> {
-    let terminator = function.terminator(block);
-    let tested = || known(function.operand(terminator, 0));
-    let index = match function[terminator].op {
-        Op::Branch => usize::from(tested()? == 0),
-        Op::Switch(table) => function.switches[table].successor_for(tested()?),
-        _ => return None,
-    };
-    Some(function[block].successors[index])
 }
 
 /// A value only ever moves down this list.

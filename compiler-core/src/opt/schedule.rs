@@ -23,6 +23,7 @@ pub const SIMPLIFY: &[Step] = &[
     Step::Tidied(Accumulator),
     Step::Tidied(Inline),
     Step::Twice(&[Step::Tidied(Sroa)]),
+    Step::Twice(&[Step::Tidied(Unpack)]),
     Step::Tidied(Loads),
     Step::Tidied(Thread),
     Step::Tidied(Rotate),
@@ -36,6 +37,7 @@ pub const SIMPLIFY: &[Step] = &[
 pub const LOWER: &[Step] = &[
     Step::Twice(&[Step::Tidied(InlineRecursion)]),
     Step::Tidied(BaseCases),
+    Step::Twice(&[Step::Tidied(Unpack)]),
     Step::Tidied(Thread),
     Step::Tidied(Loads),
     Step::Tidied(DeadStores),
@@ -45,7 +47,9 @@ pub const LOWER: &[Step] = &[
     Step::Twice(&[Step::Tidied(IfConvert)]),
     Step::Run(Licm),
     Step::Tidied(Vectorize),
+    Step::Tidied(Slp),
     Step::Tidied(PartialUnroll),
+    Step::Tidied(Widen),
     Step::Tidied(LoopStrength),
     Step::Run(Strength),
     Step::Run(Cse),
@@ -54,3 +58,20 @@ pub const LOWER: &[Step] = &[
     Step::Run(Sink),
     Step::Run(TailCalls),
 ];
+
+impl PassId {
+    /// Whether a second run in a row would find nothing, so that it can be saved.
+    pub(super) fn finishes_in_one_run(self) -> bool {
+        matches!(self, PassId::CopyProp | PassId::Fold | PassId::Sccp | PassId::Cse | PassId::Dce)
+    }
+
+    /// The passes that find nothing new after this one's changes, so that they too can be saved.
+    pub(super) fn gives_no_work_to(self) -> &'static [PassId] {
+        use PassId::*;
+        match self {
+            Dce | DeadStores => &[CopyProp, Fold, Sccp, Cse],
+            CopyProp | Cse | Cfg | Licm => &[Sccp],
+            _ => &[],
+        }
+    }
+}

@@ -42,11 +42,14 @@ pub fn run(editor: &mut Editor) {
             let lines =
                 assignments.filter(|&(op, _)| op != Op::Phi).map(|(_, inst)| words.line(inst));
             let mut lines: Vec<String> = lines.take(4).map(|line| format!("line {line}")).collect();
+            let count = lines.len();
             lines.dedup();
-            let among = if lines.is_empty() {
-                String::new()
-            } else {
-                format!(", such as from {}", lines.join(" and "))
+            let among = match &lines[..] {
+                [] => String::new(),
+                [only] if count == 2 && function.operands(phi).len() == 2 => {
+                    format!(", both on {only}")
+                }
+                _ => format!(", such as from {}", lines.join(" and ")),
             };
             format!(
                 "paths meet here that bring different assignments to {}{among}",

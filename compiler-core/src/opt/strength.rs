@@ -10,7 +10,7 @@ use super::Level;
 use super::editor::Editor;
 use crate::analysis::{is_non_negative, range_if_wrapping};
 use crate::ir::BinaryOp::{self, *};
-use crate::ir::{Block, Conversion, Inst, Op, Type, UnaryOp, Value};
+use crate::ir::{Block, Condition, Conversion, Inst, Op, Type, UnaryOp, Value};
 
 pub fn run(editor: &mut Editor) {
     if !matches!(editor.settings.level, Level::Og | Level::Os) {
@@ -87,7 +87,12 @@ impl Reducer<'_, '_> {
         let power = magnitude.is_power_of_two().then_some(i64::from(magnitude.trailing_zeros()));
         let (quotient, why) = match power {
             Some(power) if op == Mul => {
-                let why = format!("multiplying by {magnitude} is a shift left by {power}");
+                let or_scale = if ty == Type::I64 && power <= 3 {
+                    ", which an address can do as its scale"
+                } else {
+                    ""
+                };
+                let why = format!("multiplying by {constant} is a shift left by {power}{or_scale}");
                 return Some((self.with(Shl, left, power), why));
             }
             Some(_) if is_remainder && !is_signed => {
@@ -121,6 +126,15 @@ impl Reducer<'_, '_> {
                     return Some((self.binary(Sub, left, multiple), why));
                 }
                 (self.with(Shr, biased, power), why)
+            }
+            None if !is_signed && magnitude >> (ty.bits() - 1) != 0 => {
+                let operands = [left, self.editor.constant(ty, constant)];
+                (
+                    self.editor.insert(self.inst, Op::Compare(Condition::UGe), ty, &operands),
+                    format!(
+                        "{magnitude} goes into any value at most once, so a comparison gives the quotient"
+                    ),
+                )
             }
             None => (
                 if is_signed {
@@ -191,11 +205,6 @@ impl Reducer<'_, '_> {
 
     fn unsigned_quotient(&mut self, dividend: Value, divisor: u64) -> Value {
         let ty = self.editor.ty(dividend);
-        if divisor >> (ty.bits() - 1) != 0 {
-            let divisor = self.editor.constant(ty, divisor as i64);
-            let fits = Op::Compare(crate::ir::Condition::UGe);
-            return self.editor.insert(self.inst, fits, ty, &[dividend, divisor]);
-        }
         let precision = ty.bits() - u32::from(is_non_negative(self.editor, dividend));
         let (multiplier, shift) = reciprocal(divisor, ty.bits(), precision);
         let is_too_wide = multiplier >> ty.bits() != 0;

@@ -2,46 +2,9 @@
 
 use super::editor::Editor;
 use super::{
-    calls, cfg, copy_prop, cse, dce, fold, if_convert, loops, memory, range_tests, sccp, ssa,
-    state_machines, strength, thread,
+    Level, calls, cfg, copy_prop, cse, dce, fold, if_convert, loops, memory, range_tests, sccp,
+    slp, ssa, state_machines, strength, thread, widen,
 };
-
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Hash,
-    PartialOrd,
-    Ord,
-    serde::Serialize,
-    serde::Deserialize,
-)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(export))]
-pub enum Level {
-    #[default]
-    O0,
-    Og,
-    O1,
-    O2,
-    O3,
-    Os,
-}
-
-impl Level {
-    pub const ALL: [Level; 6] = [Level::O0, Level::Og, Level::O1, Level::O2, Level::O3, Level::Os];
-
-    /// As on the command line, without the dash.
-    pub fn name(self) -> &'static str {
-        ["O0", "Og", "O1", "O2", "O3", "Os"][self as usize]
-    }
-
-    pub fn from_name(name: &str) -> Option<Level> {
-        Level::ALL.into_iter().find(|level| level.name() == name)
-    }
-}
 
 pub struct Pass {
     pub id: PassId,
@@ -177,6 +140,14 @@ passes! {
         levels: &[Level::O3],
         run: Some(calls::inline::run_recursive),
     }
+    Unpack {
+        name: "unpack",
+        title: "unpacked fields",
+        summary: "Takes apart two fields that share a register only because a call passed them so",
+        elsewhere: ["sra, fre", "instcombine"],
+        levels: FROM_O2,
+        run: Some(memory::unpack::run),
+    }
     Loads {
         name: "loads",
         title: "redundant loads",
@@ -281,6 +252,14 @@ passes! {
         levels: FAST_FROM_O2,
         run: Some(loops::vectorize::run),
     }
+    Slp {
+        name: "slp",
+        title: "straight-line vectorization",
+        summary: "Does the same arithmetic on neighbouring floats, such as a struct's fields, in one vector",
+        elsewhere: ["slp", "slp-vectorizer"],
+        levels: FAST_FROM_O2,
+        run: Some(slp::run),
+    }
     PartialUnroll {
         name: "partial-unroll",
         title: "partial unrolling",
@@ -289,13 +268,21 @@ passes! {
         levels: &[Level::O3],
         run: Some(loops::unroll::run_partial),
     }
+    Widen {
+        name: "widen",
+        title: "wide variables",
+        summary: "Keeps a `char` or `short` in 32 bits, so that reading it needs no extension",
+        elsewhere: ["ree", "type-promotion"],
+        levels: FROM_O2,
+        run: Some(widen::run),
+    }
     LoopStrength {
         name: "loop-strength",
         title: "loop strength reduction",
         summary: "Keeps addresses and products up to date by adding, and widens counters once",
         elsewhere: ["ivopts", "loop-reduce"],
         levels: FROM_O2,
-        run: Some(loops::reduce::run),
+        run: Some(loops::strength::run),
     }
     Strength {
         name: "strength",
@@ -327,6 +314,14 @@ passes! {
         summary: "Keeps variables in registers, by graph colouring",
         elsewhere: ["ira, reload", "greedy"],
         levels: FROM_OG,
+        run: None,
+    }
+    Dispatch {
+        name: "dispatch",
+        title: "threaded dispatch",
+        summary: "Ends each case of a `switch` in a loop with its own jump to the next case",
+        elsewhere: ["compgotos", "tailduplication"],
+        levels: FAST_FROM_O2,
         run: None,
     }
     BlockLayout {
@@ -367,58 +362,5 @@ impl PassId {
     /// Whether it rewrites the IR, as opposed to being a step of the back end.
     pub fn works_on_ir(self) -> bool {
         self.pass().run.is_some()
-    }
-
-    /// Whether a second run in a row would find nothing, so that it can be saved.
-    pub(super) fn finishes_in_one_run(self) -> bool {
-        matches!(self, PassId::CopyProp | PassId::Fold | PassId::Sccp | PassId::Cse | PassId::Dce)
-    }
-
-    /// The passes that find nothing new after this one's changes, so that they too can be saved.
-    pub(super) fn gives_no_work_to(self) -> &'static [PassId] {
-        use PassId::*;
-        match self {
-            Dce | DeadStores => &[CopyProp, Fold, Sccp, Cse],
-            CopyProp | Cse | Cfg | Licm => &[Sccp],
-            _ => &[],
-        }
-    }
-}
-
-/// The passes that are switched on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct PassSet(u64);
-
-impl PassSet {
-    pub const ALL: PassSet = PassSet(u64::MAX);
-
-    pub fn insert(&mut self, id: PassId) {
-        self.0 |= 1 << id as u32;
-    }
-
-    pub fn retain(&mut self, ids: &[PassId]) {
-        self.0 &= ids.iter().fold(0, |bits, &id| bits | 1 << id as u32);
-    }
-
-    pub fn of_level(level: Level) -> Self {
-        let on = PASSES.iter().filter(|pass| pass.levels.contains(&level));
-        PassSet(on.fold(0, |bits, pass| bits | 1 << pass.id as u32))
-    }
-
-    pub fn contains(self, id: PassId) -> bool {
-        self.0 & 1 << id as u32 != 0
-    }
-
-    /// All passes on the IR need SSA form, so they come on with it and go off without it.
-    pub fn switch(&mut self, id: PassId, on: bool) {
-        for other in PASSES.iter().map(|pass| pass.id) {
-            let follows = match on {
-                true => other == PassId::Ssa && id.works_on_ir(),
-                false => id == PassId::Ssa && other.works_on_ir(),
-            };
-            if other == id || follows {
-                self.0 = self.0 & !(1 << other as u32) | u64::from(on) << other as u32;
-            }
-        }
     }
 }

@@ -6,9 +6,9 @@ use smallvec::SmallVec;
 
 use super::copier::Copier;
 use super::editor::Editor;
-use super::sccp::taken_successor;
+
 use super::{Level, unreachable};
-use crate::analysis::{Comparison, Dominators};
+use crate::analysis::{Comparison, Dominators, taken_successor};
 use crate::ir::{Block, Function, Op, Value, eval};
 
 const MAX_PREDECESSORS: usize = 32;

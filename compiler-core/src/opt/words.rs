@@ -124,6 +124,16 @@ impl Words<'_> {
         self.sources.line(self.function[inst].origin.span)
     }
 
+    /// "on line 4", for something that has run by the time that the subject does.
+    pub fn before(self, earlier: Inst) -> String {
+        match self.line(earlier) {
+            line if self.subject.is_some_and(|it| self.line(it) == line) => {
+                "earlier on this line".to_owned()
+            }
+            line => format!("on line {line}"),
+        }
+    }
+
     pub fn callee(self, call: Inst) -> String {
         match self.function.as_symbol(self.function.operand(call, 0)) {
             Some(symbol) => self.object(Base::Symbol(symbol)),
@@ -182,12 +192,7 @@ impl Words<'_> {
 
     fn is_whole(self, access: Inst, object: Base) -> bool {
         let function = self.function;
-        let size = match object {
-            Base::Slot(slot) => Some(function.slots[slot].size.into()),
-            Base::Symbol(symbol) => {
-                self.summaries.of(symbol).data.map(|index| self.module.data[index].size)
-            }
-        };
+        let size = self.summaries.size_of(self.module, function, object);
         let value = function[access].result().or(function.operands(access).nth(1));
         size == value.map(|value| function.ty(value).bytes().into())
     }
@@ -237,8 +242,12 @@ impl Words<'_> {
         let line = self.line(definition);
         // A phi stands where paths meet, and not where the value was assigned.
         let is_elsewhere = line != self.line(inst) && function[definition].op != Op::Phi;
-        let place = if is_elsewhere { format!(" (line {line})") } else { String::new() };
-        Some(format!("{}{place}", self.is_always(written, known)))
+        let fact = self.is_always(written, known);
+        Some(match fact.strip_suffix(')') {
+            _ if !is_elsewhere => fact,
+            Some(in_brackets) => format!("{in_brackets}; line {line})"),
+            None => format!("{fact} (line {line})"),
+        })
     }
 
     /// "`x` is always 3", with "here" unless that holds wherever `x` has a value, and with neither

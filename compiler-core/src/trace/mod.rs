@@ -87,6 +87,15 @@ impl Trace {
             self.remarks.push(remark);
         }
     }
+
+    /// Drops the remarks at these indices, unless there is a history: that tells of each step as it
+    /// was at the time.
+    pub fn withdraw(&mut self, indices: &FxHashSet<usize>) {
+        if self.history.is_none() {
+            let mut positions = 0..;
+            self.remarks.retain(|_| positions.next().is_some_and(|it| !indices.contains(&it)));
+        }
+    }
 }
 
 /// Following one function.

@@ -20,12 +20,12 @@ use super::function::{FrameSlot, MachineFunction, SlotKind};
 use super::inst::{Address, AddressBase, Alu, MachineInst, Opcode, Operand};
 use super::registers::{CALLEE_SAVED, RBP, RSP, Reg, RegSet, Size};
 use super::{Settings, protector};
+use crate::abi::RED_ZONE_BYTES;
 use crate::ir::{Declarations, Origin, VariableKind};
 use crate::opt::PassId;
 use crate::source::Diagnostic;
-use crate::trace::{Outcome, Remark, Trace};
+use crate::trace::{Outcome, Trace};
 
-const RED_ZONE_BYTES: u64 = 128;
 const MAX_FRAME_BYTES: u64 = 1 << 30;
 
 /// What lies where in a function's frame, once its prologue has run.
@@ -118,14 +118,14 @@ pub fn report_frame_pointer(machine: &MachineFunction, trace: &mut Trace) {
         true => (Outcome::Refused, "rbp stays the frame pointer: the frame grows at run time"),
         false => (Outcome::Removed, "the frame has a fixed size, so rsp is enough to find it by"),
     };
-    trace.remark(|| Remark {
-        pass: PassId::OmitFramePointer.pass().name,
-        function: machine.ir.name.clone(),
-        origin: machine.ir.span.into(),
-        is_about_phi: false,
-        reason: reason.to_owned(),
-        before: "rbp as the frame pointer".to_owned(),
-        outcome,
+    trace.remark(|| {
+        machine.remark(
+            PassId::OmitFramePointer,
+            machine.ir.span.into(),
+            reason.to_owned(),
+            "rbp as the frame pointer".to_owned(),
+            outcome,
+        )
     });
 }
 

@@ -4,11 +4,13 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 
-use super::inst::MachineInst;
+use super::inst::{MachineInst, Operand};
 use super::locations::Notes;
 use super::registers::{Class, Reg, RegSet, Size};
 use crate::analysis::Loop;
-use crate::ir::{self, Block, Symbol, Variable};
+use crate::ir::{self, Block, Origin, Symbol, Variable};
+use crate::opt::PassId;
+use crate::trace::{Outcome, Remark};
 
 pub struct MachineFunction {
     /// What it was selected from, for names and origins.
@@ -104,6 +106,32 @@ impl MachineFunction {
         self.registers.push(RegisterData { stage, split_from: model, ..self.registers[model] })
     }
 
+    /// A block that does the same and leads to the same places. The caller lays it out.
+    pub fn copy_block(&mut self, original: Block) -> Block {
+        let copy = self.blocks.push(self.blocks[original].clone());
+        self.notes.iter_mut().for_each(|notes| notes.copy_block(original, copy));
+        copy
+    }
+
+    /// Sends a block's jumps to a copy of their target, before any empty block is skipped.
+    pub fn redirect(&mut self, from: Block, original: Block, copy: Block) {
+        let block = &mut self.blocks[from];
+        block.retarget(|target| if target == original { copy } else { target });
+        self.notes.iter_mut().for_each(|notes| notes.set_successors(from, &block.successors));
+    }
+
+    pub fn remark(
+        &self,
+        pass: PassId,
+        origin: Origin,
+        reason: String,
+        before: String,
+        outcome: Outcome,
+    ) -> Remark {
+        let (pass, function) = (pass.pass().name, self.ir.name.clone());
+        Remark { pass, function, origin, is_about_phi: false, reason, before, outcome }
+    }
+
     pub fn insts(&self) -> impl Iterator<Item = &MachineInst> {
         self.layout.iter().flat_map(|&block| &self.blocks[block].insts)
     }
@@ -144,6 +172,16 @@ impl MachineFunction {
 }
 
 impl MachineBlock {
+    pub fn retarget(&mut self, target_for: impl Fn(Block) -> Block) {
+        self.successors.iter_mut().for_each(|it| *it = target_for(*it));
+        let start = self.jumps_start();
+        for jump in &mut self.insts[start..] {
+            if let Operand::Block(target) = &mut jump.operands[0] {
+                *target = target_for(*target);
+            }
+        }
+    }
+
     /// The index of the first of its closing jumps.
     pub fn jumps_start(&self) -> usize {
         self.insts.len() - self.insts.iter().rev().take_while(|inst| inst.is_jump()).count()

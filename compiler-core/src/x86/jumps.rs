@@ -9,7 +9,7 @@ use super::inst::{MachineInst, Opcode, Operand};
 use super::registers::RegSet;
 use crate::ir::Block;
 use crate::opt::PassId;
-use crate::trace::{Outcome, Remark, Trace};
+use crate::trace::{Outcome, Trace};
 
 pub fn skip_empty_blocks(machine: &mut MachineFunction) {
     let mut forwards: SecondaryMap<Block, PackedOption<Block>> = SecondaryMap::new();
@@ -27,14 +27,7 @@ pub fn skip_empty_blocks(machine: &mut MachineFunction) {
     }
     machine.layout.retain(|&block| forwards[block].is_none());
     for &id in &machine.layout {
-        let block = &mut machine.blocks[id];
-        block.successors.iter_mut().for_each(|it| *it = follow(&forwards, *it));
-        let start = block.jumps_start();
-        for jump in &mut block.insts[start..] {
-            if let Operand::Block(target) = &mut jump.operands[0] {
-                *target = follow(&forwards, *target);
-            }
-        }
+        machine.blocks[id].retarget(|target| follow(&forwards, target));
     }
     for target in machine.jump_tables.iter_mut().flat_map(|(_, entries)| entries) {
         *target = follow(&forwards, *target);
@@ -80,7 +73,7 @@ pub fn hoist_edge_copies(machine: &mut MachineFunction, trace: &mut Trace) {
         let count = machine.blocks[edge].insts.len() - 1;
         let copies = machine.blocks[edge].insts.drain(..count);
         let copies: Vec<_> = copies.map(|copy| MachineInst { serial: 0, ..copy }).collect();
-        let insts = &mut machine.blocks[branching].insts;
+        let insts = &machine.blocks[branching].insts;
         // The processor fuses a comparison with its branch only if they are neighbours.
         let is_independent = |test: &MachineInst| {
             let read = test.live_before(RegSet::EMPTY);
@@ -91,16 +84,8 @@ pub fn hoist_edge_copies(machine: &mut MachineFunction, trace: &mut Trace) {
         if insts[..place].last().is_some_and(is_independent) {
             place -= 1;
         }
-        trace.remark(|| Remark {
-            pass: PassId::BlockLayout.pass().name,
-            function: machine.ir.name.clone(),
-            origin: copies[0].origin,
-            is_about_phi: false,
-            reason: "these moves do no harm on the other way out, so they are made before the branch, which saves a jump".to_owned(),
-            before: format!("goto {}", machine.ir.label(edge)),
-            outcome: Outcome::Removed,
-        });
-        insts.splice(place..place, copies.iter().copied());
+        trace.remark(|| machine.remark(PassId::BlockLayout, copies[0].origin, "the moves that one side of this branch needs do no harm on the other, so they are made before it, which saves a jump".to_owned(), format!("goto {}", machine.ir.label(edge)), Outcome::Removed));
+        machine.blocks[branching].insts.splice(place..place, copies.iter().copied());
         let other = if edge == first { second } else { first };
         if predecessors[other].len() == 1 {
             drop_repeated_constant(&mut machine.blocks[other].insts, &copies);

@@ -8,7 +8,7 @@ use super::function::MachineFunction;
 use super::inst::{Opcode, Operand};
 use crate::ir::Block;
 use crate::opt::PassId;
-use crate::trace::{Outcome, Remark, Trace};
+use crate::trace::{Outcome, Trace};
 
 /// A block that runs less often than this for each call goes to the end.
 const RARE: f32 = 0.02;
@@ -30,8 +30,33 @@ pub fn run(machine: &mut MachineFunction, trace: &mut Trace) {
         .into_iter()
         .flat_map(|head| std::iter::successors(Some(head), |&block| next[block].expand()));
     let old = std::mem::replace(&mut machine.layout, chains.collect());
+    move_latches_up(machine);
     if trace.is_recording() {
-        report(machine, &old, &next, trace);
+        report(machine, &old, trace);
+    }
+}
+
+/// A loop that ends `branch out; copies; jump to the top` has one jump less in each round with the
+/// copies in front of the top. That costs a jump on the way in.
+fn move_latches_up(machine: &mut MachineFunction) {
+    for position in 2..machine.layout.len().saturating_sub(1) {
+        let [test, latch, after] = [0, 1, 2].map(|it| machine.layout[position - 1 + it]);
+        let data = &machine.blocks[latch];
+        let ([header], Some(_)) = (&data.successors[..], data.inner_loop.expand()) else {
+            continue;
+        };
+        let in_loop = |block: &&Block| machine.blocks[**block].inner_loop == data.inner_loop;
+        if in_loop(&&after) {
+            continue;
+        }
+        let start = position - machine.layout[..position].iter().rev().take_while(in_loop).count();
+        let ways = &machine.blocks[test].successors[..];
+        if start > 0
+            && machine.layout[start] == *header
+            && (ways == [latch, after] || ways == [after, latch])
+        {
+            machine.layout[start..=position].rotate_right(1);
+        }
     }
 }
 
@@ -74,26 +99,17 @@ fn edges_by_frequency(machine: &MachineFunction) -> Vec<(Block, Block)> {
     edges.into_iter().map(|(.., from, to)| (from, to)).collect()
 }
 
-fn report(
-    machine: &MachineFunction,
-    old: &[Block],
-    next: &SecondaryMap<Block, PackedOption<Block>>,
-    trace: &mut Trace,
-) {
+fn report(machine: &MachineFunction, old: &[Block], trace: &mut Trace) {
+    let mut next: SecondaryMap<Block, PackedOption<Block>> = SecondaryMap::new();
+    machine.layout.windows(2).for_each(|pair| next[pair[0]] = pair[1].into());
     for (position, &from) in old.iter().enumerate() {
+        let block = &machine.blocks[from];
         if let Some(to) = next[from].expand().filter(|to| old.get(position + 1) != Some(to))
-            && let Some(jump) = machine.blocks[from].insts.last()
+            && let Some(jump) =
+                block.insts[block.jumps_start()..].iter().find(|it| it.operands[0] == to.into())
         {
             let [from, to] = [from, to].map(|block| machine.ir.label(block));
-            trace.remark(|| Remark {
-                pass: PassId::BlockLayout.pass().name,
-                function: machine.ir.name.clone(),
-                origin: jump.origin,
-                is_about_phi: false,
-                reason: format!("{to} is placed right after {from}, so that this way, which is guessed to be common, needs no jump"),
-                before: format!("goto {to}"),
-                outcome: Outcome::Removed,
-            });
+            trace.remark(|| machine.remark(PassId::BlockLayout, jump.origin, format!("{to} is placed right after {from}, so that this way, which is guessed to be common, needs no jump"), format!("goto {to}"), Outcome::Removed));
         }
     }
 }

@@ -8,6 +8,7 @@
 mod allocate;
 mod assemble;
 mod assembly;
+mod dispatch;
 pub mod dwarf;
 mod elf;
 mod encode;
@@ -91,6 +92,10 @@ pub fn generate(
         let allocation = begin(PassId::Regalloc, trace).unwrap_or(StepKind::StackSlots);
         allocate::allocate(&mut machine, &assembly, settings, trace);
         end_step(allocation, &machine, trace);
+        if let Some(step) = begin(PassId::Dispatch, trace) {
+            dispatch::run(&mut machine, trace);
+            end_step(step, &machine, trace);
+        }
         if machine.ir.in_ssa || settings.is_on(PassId::Regalloc) {
             jumps::skip_empty_blocks(&mut machine);
             end_step(StepKind::EmptyBlocks, &machine, trace);

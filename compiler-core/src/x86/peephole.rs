@@ -9,7 +9,7 @@ use super::registers::{RSP, Reg, RegSet, Size};
 use super::{Settings, lower};
 use crate::ir::Block;
 use crate::opt::{Level, PassId};
-use crate::trace::{Outcome, Remark, Trace};
+use crate::trace::{Outcome, Trace};
 
 /// What is needed after an instruction.
 #[derive(Clone, Copy)]
@@ -60,14 +60,14 @@ pub fn run(
                 let mut text =
                     |inst: &MachineInst| printer.instruction(&lower::instruction(inst, machine, 0));
                 let before: Vec<String> = first.iter().chain([&inst]).map(&mut text).collect();
-                trace.remark(|| Remark {
-                    pass: PassId::Peephole.pass().name,
-                    function: machine.ir.name.clone(),
-                    origin: inst.origin,
-                    is_about_phi: false,
-                    reason: reason.to_owned(),
-                    before: before.join("\n"),
-                    outcome: Outcome::Rewritten(text(&better)),
+                trace.remark(|| {
+                    machine.remark(
+                        PassId::Peephole,
+                        inst.origin,
+                        reason.to_owned(),
+                        before.join("\n"),
+                        Outcome::Rewritten(text(&better)),
+                    )
                 });
             }
         }

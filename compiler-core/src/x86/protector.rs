@@ -6,6 +6,7 @@ use super::assembly::Region;
 use super::function::{FrameSlot, FrameSlotData, MachineBlock, MachineFunction, SlotKind};
 use super::inst::{Address, AddressBase, Alu, Flag, MachineInst, Opcode, Operand};
 use super::registers::{R10, RAX, RCX, RDX, RegSet, Size};
+use crate::abi::CANARY_OFFSET;
 use crate::ir::source_type::{SourceType, SourceTypes, TypeForm};
 use crate::ir::{Declarations, Linkage, Symbol, SymbolData, SymbolKind, Symbols};
 
@@ -30,8 +31,6 @@ pub enum Danger {
 }
 
 const LEAST_BUFFER_BYTES: u64 = 8;
-/// Where glibc keeps the canary, from `fs`.
-const CANARY_OFFSET: i32 = 0x28;
 const FAILURE: &str = "__stack_chk_fail";
 
 /// The library's function that reports a dead canary, if there are to be any.
@@ -55,7 +54,7 @@ pub fn run(
     }
     let (variable, kind) = (None.into(), SlotKind::Canary);
     let slot = machine.slots.push(FrameSlotData { size: 8, align: 8, variable, kind });
-    let secret = Operand::from(Address::new(AddressBase::Thread, CANARY_OFFSET));
+    let secret = Operand::from(Address::new(AddressBase::Thread, CANARY_OFFSET as i32));
     let start = MachineInst {
         region: Region::Prologue,
         ..MachineInst::new(Opcode::Mov, Size::Qword, &[RAX.into(), secret], machine.ir.span.into())

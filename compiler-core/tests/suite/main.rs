@@ -23,6 +23,7 @@ mod passes_page;
 mod playground;
 mod random_branches;
 mod random_loops;
+mod random_structs;
 mod random_toy;
 mod scalar_passes;
 mod stages;

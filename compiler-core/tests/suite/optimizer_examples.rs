@@ -106,7 +106,12 @@ fn summing_an_array() {
     );
     check(
         "-O3",
-        &[Has("*4+48]"), Has(REMAINDER), Says(5, "vectorized"), Says(5, "the loop is unrolled")],
+        &[
+            Has("*4+48]"),
+            Has(REMAINDER),
+            Says(5, "vectorized"),
+            Says(5, "the vector loop is unrolled"),
+        ],
     );
     check("-O2 -mavx2", &[Has("vpaddd ymm"), Has(REMAINDER), Says(5, "a new loop does 8 at a")]);
     check("-Os", &[Times(1, "[rdi"), Lacks("xmm"), NeverSays("vectorized"), NeverSays("unrolled")]);
@@ -246,7 +251,7 @@ fn a_loop_invariant_product() {
 fn a_repeated_subexpression() {
     let check = |flags, claims| check("40-common-subexpression", flags, "blend", claims);
     check("-Og", &[Times(2, "imul")]);
-    check("-O1", &[Times(1, "imul"), Says(5, "computed on line 4, as `a * b`")]);
+    check("-O1", &[Times(1, "imul"), Says(5, "`a * b` was computed on line 4")]);
 }
 
 #[test]
@@ -262,7 +267,7 @@ fn an_overflow_check_that_vanishes() {
     check("-O1", "has_room", &[Is("mov eax, 1; ret"), Says(4, "undefined behaviour in C")]);
     check("-O1 -fwrapv", "has_room", &[Has("cmp"), NeverSays("undefined")]);
     check("-O1", "has_room_unsigned", &[Has("cmp"), NeverSays("undefined")]);
-    check("-O2", "main", &[Says(8, "`x` is -1 (4294967295 if unsigned)")]);
+    check("-O2", "main", &[Says(8, "`x` is -1 (4294967295 if unsigned; line 13)")]);
 }
 
 #[test]

@@ -48,12 +48,14 @@ fn section(pass: &Pass) -> String {
     let Pass { name, summary, levels, elsewhere: [gcc, llvm], .. } = pass;
     let text = fs::read_to_string(fixtures().join(format!("passes/{name}.c")))
         .unwrap_or_else(|error| panic!("`{name}` needs a program in fixtures/passes: {error}"));
-    // A first line such as `// After: rotate` names a pass that this one builds on.
+    // A first line such as `// After: rotate` names the passes that this one builds on.
     let (needed, text) = match text.strip_prefix("// After: ").and_then(|it| it.split_once('\n')) {
-        Some((needed, rest)) => (Some(PassId::from_name(needed).unwrap()), rest),
-        None => (None, &*text),
+        Some((needed, rest)) => {
+            (needed.split(", ").map(|it| PassId::from_name(it).unwrap()).collect(), rest)
+        }
+        None => (Vec::new(), &*text),
     };
-    let [(before, _), (after, remarks)] = [false, true].map(|on| compile(text, pass, needed, on));
+    let [(before, _), (after, remarks)] = [false, true].map(|on| compile(text, pass, &needed, on));
     assert_ne!(before, after, "`{name}` leaves its example as it is");
     let changes: String = TextDiff::from_lines(&before, &after)
         .iter_all_changes()
@@ -70,11 +72,11 @@ fn section(pass: &Pass) -> String {
 }
 
 /// The code with or without the pass, and the pass's remarks as the items of a list.
-fn compile(text: &str, pass: &Pass, needed: Option<PassId>, on: bool) -> (String, Vec<String>) {
+fn compile(text: &str, pass: &Pass, needed: &[PassId], on: bool) -> (String, Vec<String>) {
     let mut options = Options { record: true, verify: true, ..Options::at(Level::O2) };
     let stage = if pass.id.works_on_ir() {
         let earlier = || CLEAN_UP.into_iter().filter(|&it| (it as usize) < pass.id as usize);
-        let tidied = needed.into_iter().flat_map(|it| [it].into_iter().chain(earlier()));
+        let tidied = needed.iter().flat_map(|&it| [it].into_iter().chain(earlier()));
         let passes: Vec<_> = earlier().chain(tidied).chain(on.then_some(pass.id)).collect();
         let stage = if passes.is_empty() { Stage::Tac } else { Stage::Ssa };
         options.only_passes = Some(passes);

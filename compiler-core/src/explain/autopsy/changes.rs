@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::code::Body;
-use super::remarks::{MAJOR, Weight, bare_reason, change, scope, standing_refusals, topic, weight};
+use super::remarks::{MAJOR, Weight, bare_reason, change, scope, topic, weight};
 use super::{Brief, Point, Specimen, quoted};
 use crate::explain::rows::source_line;
 use crate::explain::words::list;
@@ -75,12 +75,12 @@ impl Changes {
         let identity = |it: &Remark| (it.pass, it.origin.span, it.outcome == Outcome::Refused);
         let known: FxHashSet<_> =
             before.iter().flat_map(|it| it.remarks).map(|it| identity(it)).collect();
-        let made: Vec<&Remark> =
-            stage.remarks.iter().copied().filter(|it| it.outcome != Outcome::Refused).collect();
+        let (refused, made): (Vec<&Remark>, Vec<&Remark>) =
+            stage.remarks.iter().partition(|it| it.outcome == Outcome::Refused);
         let is_new = |it: &&Remark| !known.contains(&identity(it));
         let teller = Teller { sources: &build.sources, brief };
         let new: Vec<&Remark> = made.iter().copied().filter(is_new).collect();
-        let refused: Vec<_> = standing_refusals(stage.remarks).into_iter().filter(is_new).collect();
+        let refused: Vec<_> = refused.into_iter().filter(is_new).collect();
         let mut changes = Changes {
             since: before.as_ref().map(|it| it.specimen.version.label.clone()),
             optimizations: teller.by_pass(&new),

@@ -25,7 +25,7 @@ pub const MAJOR: &[PassId] = {
     &[
         Vectorize, Accumulator, TailRecursion, Indvars, StateMachines, InlineRecursion, Inline,
         BaseCases, Unroll, PureCalls, Sccp, Licm, Promote, Sroa, Loads, Cse, DeadStores,
-        PartialUnroll, IfConvert, TailCalls, Thread, RangeTests, Fold, Regalloc, Strength, Dce,
+        Slp, PartialUnroll, IfConvert, TailCalls, Thread, Dispatch, RangeTests, Fold, Regalloc, Strength, Dce,
     ]
 };
 
@@ -71,29 +71,6 @@ fn only_swaps(remark: &Remark) -> bool {
     let Outcome::Rewritten(after) = &remark.outcome else { return false };
     let [before, after] = [&remark.before, after].map(|it| it.split(' ').collect::<FxHashSet<_>>());
     before == after
-}
-
-/// A refusal is made with what is known at the time. These are those that nothing later overturned.
-pub fn standing_refusals<'a>(remarks: &[&'a Remark]) -> Vec<&'a Remark> {
-    use PassId::{Accumulator, Inline, Loads, Sroa, TailRecursion};
-    let takers = [Inline, Accumulator, TailRecursion, Sroa, Loads].map(|it| it.pass().name);
-    let (mut done, mut gone, mut decided) = <(FxHashSet<_>, FxHashSet<_>, FxHashSet<_>)>::default();
-    let mut standing = Vec::new();
-    for &remark in remarks.iter().rev() {
-        let place = (remark.origin.span, remark.origin.inlined);
-        // This pass decides about a variable and not a place, so only its last word counts.
-        let is_last_word = remark.pass != Sroa.pass().name || decided.insert(topic(remark));
-        match remark.outcome {
-            Outcome::Refused if done.contains(&(remark.pass, place)) || gone.contains(&place) => {}
-            Outcome::Refused => standing.extend(is_last_word.then_some(remark)),
-            _ => {
-                done.insert((remark.pass, place));
-                gone.extend(takers.contains(&remark.pass).then_some(place));
-            }
-        }
-    }
-    standing.reverse();
-    standing
 }
 
 /// The name or the expression that its reason opens with.

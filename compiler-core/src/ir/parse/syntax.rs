@@ -219,7 +219,7 @@ impl<'a> Cursor<'a> {
                 Action::Plain(op, operands)
             }
             text if let Some(&op) = LaneOp::ALL.iter().find(|op| op.text() == text) => {
-                Action::Plain(Op::Lanes(op), vec![self.operand()?])
+                Action::Plain(Op::Lanes(op), self.list(Self::operand)?)
             }
             text => match Conversion::ALL.iter().find(|it| it.text() == text) {
                 Some(&conversion) => Action::Plain(Op::Convert(conversion), vec![self.operand()?]),

@@ -65,9 +65,8 @@ fn quick_ways_out(editor: &Editor, model: Inst) -> Option<Function> {
     for &block in order.iter().rev() {
         seen.insert(block);
         let is_header = editor[block].predecessors.iter().any(|&from| seen.contains(from));
-        let is_harmless = |inst: Inst| {
-            !matches!(editor[inst].op, Op::Call(_)) && editor.behaviour(inst).is_pure()
-        };
+        let is_harmless =
+            |inst: Inst| !editor[inst].op.is_call() && editor.behaviour(inst).is_pure();
         let returns = editor[editor.terminator(block)].op == Op::Return
             || editor[block].successors.iter().any(|&to| quick.contains(to));
         if returns && !is_header && editor.code(block).all(is_harmless) {

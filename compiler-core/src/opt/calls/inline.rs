@@ -56,7 +56,7 @@ fn inline_among(editor: &mut Editor, calls: Vec<Inst>, itself: Option<&Function>
 }
 
 pub fn calls_itself(function: &Function, inst: Inst) -> bool {
-    matches!(function[inst].op, Op::Call(_))
+    function[inst].op.is_call()
         && function.as_symbol(function.operand(inst, 0)) == Some(function.symbol)
 }
 
@@ -69,7 +69,7 @@ pub fn run_mandatory(editor: &mut Editor) {
             && check_possible(editor, call, callee).is_ok()
             && !editor.summaries.of(callee.symbol).is_recursive
         {
-            inline(editor, call, callee, Reason::Declared, &mut added);
+            inline(editor, call, callee, Ground::Declared, &mut added);
         }
     }
     finish(editor, &added);
@@ -82,22 +82,19 @@ fn direct_calls(editor: &Editor) -> Vec<Inst> {
             .as_symbol(editor.operand(inst, 0))
             .is_some_and(|it| editor.summaries.of(it).function.is_some())
     };
-    editor
-        .all_code()
-        .filter(|&inst| matches!(editor[inst].op, Op::Call(_)) && is_defined(inst))
-        .collect()
+    editor.all_code().filter(|&inst| editor[inst].op.is_call() && is_defined(inst)).collect()
 }
 
 fn inline(
     editor: &mut Editor,
     call: Inst,
     callee: &Function,
-    reason: Reason,
+    ground: Ground,
     added: &mut Vec<Vec<(Block, Block)>>,
 ) {
     editor.replace_described(
         call,
-        |words| format!("{} is inlined: {}", words.callee(call), reason.describe()),
+        |words| format!("{} is inlined: {}", words.callee(call), ground.describe()),
         || format!("the body of {}", callee.name),
         |function| added.push(splice(function, call, callee)),
     );
@@ -115,7 +112,7 @@ fn finish(editor: &mut Editor, added: &[Vec<(Block, Block)>]) {
 }
 
 #[derive(Clone, Copy)]
-enum Reason {
+enum Ground {
     Declared,
     OnlyCall,
     Small { size: usize, limit: usize },
@@ -133,7 +130,7 @@ fn judge(
     callee: &Function,
     is_in_loop: bool,
     caller_size: usize,
-) -> Result<Reason, Obstacle> {
+) -> Result<Ground, Obstacle> {
     let summary = editor.summaries.of(callee.symbol);
     let level = editor.settings.level;
     let arguments = || editor.operands(call).skip(1);
@@ -162,7 +159,7 @@ fn judge(
     check_possible(editor, call, callee)?;
     let still_recurses = summary.is_recursive
         && callee.all_code().any(|inst| {
-            matches!(callee[inst].op, Op::Call(_))
+            callee[inst].op.is_call()
                 && callee
                     .as_symbol(callee.operand(inst, 0))
                     .is_some_and(|it| editor.summaries.of(it).is_recursive)
@@ -176,7 +173,7 @@ fn judge(
     } else if caller_size + size > MAX_CALLER_SIZE {
         Err(Obstacle::Because("the caller has grown too large already"))
     } else {
-        Ok(if is_only_call { Reason::OnlyCall } else { Reason::Small { size, limit } })
+        Ok(if is_only_call { Ground::OnlyCall } else { Ground::Small { size, limit } })
     }
 }
 
@@ -203,15 +200,19 @@ pub fn size_of(function: &Function, limit: usize) -> usize {
     function.all_code().filter(costs).take(limit.saturating_add(1)).count()
 }
 
-impl Reason {
+impl Ground {
     fn describe(self) -> String {
         match self {
-            Reason::Declared => "it is declared `always_inline`".to_owned(),
-            Reason::OnlyCall => {
+            Ground::Declared => "it is declared `always_inline`".to_owned(),
+            Ground::OnlyCall => {
                 "it is static and this is its only call, so the code does not grow".to_owned()
             }
-            Reason::Small { size, limit } => {
-                format!("its size in operations is {size}, and the limit for this call is {limit}")
+            Ground::Small { size: 0, .. } => "once optimized, it has nothing to compute".to_owned(),
+            Ground::Small { size, limit } => {
+                let noun = if size == 1 { "operation" } else { "operations" };
+                format!(
+                    "once optimized it has {size} {noun}, and the limit for this call is {limit}"
+                )
             }
         }
     }

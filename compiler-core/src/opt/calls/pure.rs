@@ -1,12 +1,11 @@
 //! Removes a call whose result is not used, if the callee does nothing but compute that result.
 
 use crate::analysis::use_counts;
-use crate::ir::{Inst, Op};
+use crate::ir::Inst;
 use crate::opt::editor::Editor;
 
 pub fn run(editor: &mut Editor) {
-    let harmless =
-        |&inst: &Inst| matches!(editor[inst].op, Op::Call(_)) && !editor.behaviour(inst).writes;
+    let harmless = |&inst: &Inst| editor[inst].op.is_call() && !editor.behaviour(inst).writes;
     let calls: Vec<Inst> = editor.all_code().filter(harmless).collect();
     if calls.is_empty() {
         return;

@@ -27,7 +27,7 @@ struct LastCall {
 pub fn run_recursion(editor: &mut Editor) {
     let mut sites = last_calls(editor, is_recursive);
     for site in sites.extract_if(.., |site| site.pending.is_some()) {
-        editor.refuse(site.call, |words| {
+        editor.refuse_while(None, site.call, |words| {
             let pending = words.action(site.pending.expect("the site was picked for that"));
             format!(
                 "this is not a tail call: {pending} still needs the result after the call returns"
@@ -55,8 +55,7 @@ pub fn run_accumulator(editor: &mut Editor) {
     let Some(header) = loop_header_for(editor, &sites) else { return };
 
     let (ty, span) = (editor.signature.results[0], editor.span);
-    let neutral =
-        editor.constant(ty, if op == BinaryOp::And { -1 } else { (op == BinaryOp::Mul).into() });
+    let neutral = editor.constant(ty, op.neutral());
     let so_far = editor.new_temporary(ty);
     let phi = editor.new_inst(Op::Phi, &[neutral], &[so_far], span.into());
     let place = editor.after_phis(header);
@@ -132,7 +131,7 @@ fn last_calls(editor: &mut Editor, is_wanted: impl Fn(&Function, Inst) -> bool) 
     let ending_call = |function: &Function, block: Block| {
         let mut code = function.insts_backwards(block).skip(1);
         let last = code.find(|&inst| function.effect(inst) != Effect::None)?;
-        (matches!(function[last].op, Op::Call(_)) && is_wanted(function, last)).then_some(last)
+        (function[last].op.is_call() && is_wanted(function, last)).then_some(last)
     };
     let mut sites = Vec::new();
     for block in editor.layout.clone() {

@@ -4,7 +4,7 @@
 use super::{CONSTANT_GOES_RIGHT, Found, Rules};
 
 use crate::ir::BinaryOp::{self, *};
-use crate::ir::{Op, UnaryOp, Value, eval};
+use crate::ir::{Conversion, Op, UnaryOp, Value, eval};
 
 impl Rules<'_, '_> {
     pub(super) fn unary(&mut self, op: UnaryOp, operand: Value) -> Found {
@@ -23,7 +23,8 @@ impl Rules<'_, '_> {
             (_, Some(constant)) => self
                 .identity(op, left, constant)
                 .or_else(|| self.combine_constants(op, left, constant))
-                .or_else(|| self.within_range(op, left, constant)),
+                .or_else(|| self.within_range(op, left, constant))
+                .or_else(|| self.mask_of_low_part(op, left, constant)),
             (Some(_), _) if op.is_commutative() => {
                 let swapped = self.make_binary(op, right, left);
                 Some((self.unchecked_if(self.is_unchecked(), swapped), CONSTANT_GOES_RIGHT))
@@ -36,6 +37,7 @@ impl Rules<'_, '_> {
             _ => self
                 .cancel(op, left, right)
                 .or_else(|| self.collect_terms(op, left, right))
+                .or_else(|| self.shared_mask(op, left, right))
                 .or_else(|| self.rotation(op, left, right))
                 .or_else(|| self.masked_count(op, left, right)),
         }
@@ -107,6 +109,32 @@ impl Rules<'_, '_> {
              behaviour in C",
         ];
         Some((left, self.by_range(left, |range| range.low >= 0 && range.high <= bound, laws)?))
+    }
+
+    /// `(char)x & 1` is `x & 1`.
+    fn mask_of_low_part(&mut self, op: BinaryOp, left: Value, mask: i64) -> Found {
+        let (_, narrow) = self.extension_of(left).filter(|_| op == And)?;
+        let [whole] = self.editor.match_op(narrow, Op::Convert(Conversion::Truncate))?;
+        let is_inside = self.editor.ty(narrow).unsigned(mask) as i64 == mask;
+        (is_inside && self.editor.ty(whole) == self.ty).then(|| {
+            (self.make_with(And, whole, mask), "the mask keeps only bits that the conversions keep")
+        })
+    }
+
+    /// `(a & m) ^ (b & m)` is `(a ^ b) & m`. A masked value with a name is likely to be needed anyway.
+    fn shared_mask(&mut self, op: BinaryOp, left: Value, right: Value) -> Found {
+        let masked = |value| {
+            self.editor
+                .match_constant(value, And)
+                .filter(|_| self.editor.source_name(value).is_none())
+        };
+        let (first, mask) = masked(left).filter(|_| matches!(op, And | Or | Xor))?;
+        let (second, _) = masked(right).filter(|&(_, other)| other == mask)?;
+        let combined = self.make_binary(op, first, second);
+        Some((
+            self.make_with(And, combined, mask),
+            "both sides have the same mask, so once is enough",
+        ))
     }
 
     fn cancel(&mut self, op: BinaryOp, left: Value, right: Value) -> Found {

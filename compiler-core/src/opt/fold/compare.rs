@@ -1,10 +1,9 @@
 //! Rules for comparisons and selections.
 
-use super::{CONSTANT_GOES_RIGHT, Found, Rules};
+use super::{CONSTANT_GOES_RIGHT, Found, RangeTest, Rules};
 use crate::analysis::{Comparison, Range, range_of};
 use crate::ir::Condition::{self, *};
 use crate::ir::{BinaryOp, Conversion, Op, Type, Value, ValueKind, eval};
-use crate::opt::range_tests::RangeTest;
 
 impl Rules<'_, '_> {
     pub(super) fn comparison(&mut self, condition: Condition, left: Value, right: Value) -> Found {
@@ -77,6 +76,13 @@ impl Rules<'_, '_> {
                 let law = "the difference is 0 just when the two are equal";
                 Some((self.make_compare(condition, left, right), law))
             }
+            (Op::Binary(BinaryOp::And), 1..)
+                if constant.count_ones() == 1
+                    && self.editor.as_constant(operands()[1]) == Some(constant) =>
+            {
+                let law = "the mask leaves one bit, so the result is either 0 or that bit";
+                Some((self.make_compare_with(condition.negated()?, left, 0), law))
+            }
             (_, 0) => {
                 let (low_bits, law) = self.low_bits_of_dividend(left)?;
                 Some((self.make_compare_with(condition, low_bits, 0), law))
@@ -138,12 +144,21 @@ impl Rules<'_, '_> {
             (split(left), split(right));
         let law = match condition {
             _ if base != other => return None,
+            ULt | ULe | UGt | UGe if self.editor.ty(base) == Type::Ptr => return None,
+            _ if first == second => "both sides are the same value",
             Eq | Ne => "the two sides differ by a constant",
             Lt | Le | Gt | Ge if first_exact && second_exact => {
                 "the two sides differ by a constant unless the sum overflows, which is undefined \
                  behaviour in C, so the compiler may assume that it does not"
             }
-            _ => return None,
+            _ => {
+                self.editor.refuse(self.inst, |_| {
+                    "the test stays: this arithmetic is defined to wrap round, and the answer \
+                     changes when it does"
+                        .to_owned()
+                });
+                return None;
+            }
         };
         Some((self.constant(eval::compare(condition, Type::I64, first, second).into()), law))
     }

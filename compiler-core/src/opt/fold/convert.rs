@@ -1,14 +1,21 @@
 //! Rules for conversions that follow one another.
 
+use std::cmp::Ordering;
+
 use super::{Found, Rules};
-use crate::analysis::Range;
+use crate::analysis::{Bits, Range};
 use crate::ir::Conversion::{self, *};
-use crate::ir::{Op, Type, Value};
+use crate::ir::{BinaryOp, Op, Type, Value};
 
 impl Rules<'_, '_> {
     pub(super) fn conversion(&mut self, outer: Conversion, operand: Value) -> Found {
         const AS_ONE: &str = "two conversions in a row can be done as one";
         const UNDONE: &str = "the second conversion undoes the first";
+        if outer == Truncate
+            && let Some(found) = self.packed_part(operand)
+        {
+            return Some(found);
+        }
         let (op, inst) = self.editor.defined_by(operand)?;
         let inner = match op {
             Op::Convert(inner) => inner,
@@ -26,18 +33,21 @@ impl Rules<'_, '_> {
                 return Some((original, UNDONE));
             }
             (FloatToFloat, FloatToFloat) if from == Type::F32 => return Some((original, UNDONE)),
-            (Truncate, SignExtend | ZeroExtend) if from == self.ty => {
+            (Truncate, SignExtend | ZeroExtend) if from.is_word() && self.ty.is_word() => {
                 let narrow = self.editor.ty(operand);
-                let survives = |range: Range| match outer {
-                    SignExtend => range.fits(narrow),
-                    _ => range.low >= 0 && range.high as u64 <= narrow.unsigned(-1),
-                };
+                let survives = |range: Range| range.survives(outer, narrow);
                 let laws = [
                     "the value fits the narrower type",
                     "the value fits the narrower type, since signed overflow is undefined \
                      behaviour in C",
                 ];
-                return Some((original, self.by_range(original, survives, laws)?));
+                let law = self.by_range(original, survives, laws)?;
+                let value = match from.bytes().cmp(&self.ty.bytes()) {
+                    Ordering::Less => self.make(Op::Convert(outer), &[original]),
+                    Ordering::Equal => original,
+                    Ordering::Greater => self.make(Op::Convert(Truncate), &[original]),
+                };
+                return Some((value, law));
             }
             (SignExtend | ZeroExtend, Truncate) if from.bytes() < self.ty.bytes() => inner,
             (SignExtend | ZeroExtend | Truncate, Truncate) => Truncate,
@@ -45,6 +55,19 @@ impl Rules<'_, '_> {
             _ => return None,
         };
         Some((self.make(Op::Convert(direct), &[original]), AS_ONE))
+    }
+
+    fn packed_part(&mut self, whole: Value) -> Found {
+        let wanted = Bits { value: whole, position: 0, width: self.ty.bits() };
+        let Bits { mut value, position, .. } = wanted.unpacked(self.editor)?;
+        if position > 0 {
+            value = Some(value).filter(|&it| self.editor.ty(it).is_word())?;
+            value = self.make_with(BinaryOp::UShr, value, position.into());
+        }
+        if self.editor.ty(value) != self.ty {
+            value = self.make(Op::Convert(Truncate), &[value]);
+        }
+        Some((value, "these bits are at hand from before they were packed with others"))
     }
 
     /// The narrower value that this one was widened from.

@@ -8,6 +8,9 @@ mod address;
 mod arithmetic;
 mod compare;
 mod convert;
+mod range_test;
+
+pub use range_test::RangeTest;
 
 use smallvec::SmallVec;
 
@@ -29,8 +32,15 @@ fn simplify(editor: &mut Editor, inst: Inst) -> bool {
     if op == Op::Copy && editor.as_constant(editor.operand(inst, 0)).is_some() {
         let constant = editor.operand(inst, 0);
         editor.replace_with(inst, constant, |words| {
-            let (name, number) = (words.result(inst), words.value(constant));
-            format!("{name} is set to {number} here, so whatever reads that gets the number itself")
+            let number = words.value(constant);
+            match words.name(words.function.result(inst)) {
+                Some(name) => format!(
+                    "{name} is set to {number} here, so whatever reads that gets the number itself"
+                ),
+                None => format!(
+                    "this side of the expression gives {number}, so the number itself is passed on"
+                ),
+            }
         });
         return true;
     }

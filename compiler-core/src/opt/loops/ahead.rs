@@ -11,11 +11,18 @@ use smallvec::SmallVec;
 
 use super::add_merge;
 use super::count::{advance, rounds, step_of};
-use crate::analysis::{Counted, Exit, Induction, Shape};
+use crate::analysis::{Counted, Exit, Induction, Nest, Shape};
 use crate::ir::{BinaryOp, Condition, Function, Inst, Op, Type, Value};
 use crate::opt::bindings;
 use crate::opt::copier::Copier;
 use crate::opt::editor::Editor;
+
+/// The innermost loops, but for those that only finish what a faster one leaves.
+pub fn candidates<'a>(function: &Function, nest: &'a Nest) -> Vec<Shape<'a>> {
+    let mut shapes = nest.shapes(function);
+    shapes.retain(|shape| shape.is_innermost() && !function.remainder_loops.contains(shape.header));
+    shapes
+}
 
 /// A loop of one block that counts its rounds.
 #[derive(Clone, Copy)]
@@ -35,10 +42,19 @@ impl<'a> SimpleLoop<'a> {
         if shape.blocks().len() > 1 {
             return Err("its body branches");
         }
-        let counted = shape
-            .counted(function, exit)
-            .ok_or("its number of rounds is not known before it starts")?;
+        let counted = shape.counted(function, exit).ok_or(
+            "no formula for its number of rounds is found, which takes a counter that moves by a \
+             constant towards a fixed bound and cannot wrap round",
+        )?;
         Ok(SimpleLoop { shape, exit, counted, test: function.terminator(exit.from) })
+    }
+
+    /// How a remark on a faster loop ends, which does this many rounds at a time.
+    pub fn leftovers(self, function: &Function, factor: u64) -> &'static str {
+        match self.counted.constant_repeats(function) {
+            Some(repeats) if repeats % factor == factor - 1 => "",
+            _ => ", and the old one finishes any that are left",
+        }
     }
 
     /// Has later remarks say that they are about what a faster loop leaves to this one.

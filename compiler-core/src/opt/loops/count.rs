@@ -27,6 +27,11 @@ pub fn rounds(editor: &mut Editor, shape: Shape, counted: Counted) -> Value {
         distance =
             editor.insert(place, Op::Convert(Conversion::ZeroExtend), Type::I64, &[distance]);
     }
+    if editor.exact_counters.contains(counter.phi) && condition == Condition::Ne && !is_guarded {
+        let steps =
+            editor.insert_with_constant(place, BinaryOp::UDiv, distance, counter.step.abs());
+        return editor.insert_offset(place, steps, 1);
+    }
     // With `<` the bound itself is one too far. Working from that side, no sum can overflow.
     let last = editor.insert_offset(place, distance, -i64::from(!counted.includes_bound()));
     let steps = editor.insert_with_constant(place, BinaryOp::UDiv, last, counter.step.abs());

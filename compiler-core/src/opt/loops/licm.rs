@@ -3,7 +3,7 @@
 
 use super::{code_of, preheader_of, prepare};
 use crate::analysis::{Aliases, Anchor, Location, Loop, Nest};
-use crate::ir::{Base, Block, Effect, Inst, Op};
+use crate::ir::{Block, Effect, Inst, Op};
 use crate::opt::editor::Editor;
 use crate::opt::words::Words;
 
@@ -102,7 +102,7 @@ impl<'a> LoopFacts<'a> {
 
     fn hoist_if_invariant(&self, editor: &mut Editor, inst: Inst) {
         let op = editor[inst].op;
-        let is_pure_call = matches!(op, Op::Call(_)) && editor.behaviour(inst).is_pure();
+        let is_pure_call = op.is_call() && editor.behaviour(inst).is_pure();
         let is_movable =
             op.is_expression() || op == Op::Load && !editor[inst].flags.volatile || is_pure_call;
         if !is_movable
@@ -157,13 +157,8 @@ impl<'a> LoopFacts<'a> {
 
 /// Whether reading there cannot crash, since it lies within a variable.
 pub fn is_valid(editor: &Editor, location: &Location) -> bool {
-    let size = match location.anchor {
-        Anchor::Object(Base::Slot(slot)) => Some(editor.slots[slot].size.into()),
-        Anchor::Object(Base::Symbol(symbol)) => {
-            editor.summaries.of(symbol).data.map(|it| editor.module.data[it].size)
-        }
-        Anchor::Pointer(_) => None,
-    };
+    let Anchor::Object(object) = location.anchor else { return false };
+    let size = editor.summaries.size_of(editor.module, editor, object);
     size.zip(u64::try_from(location.offset).ok())
         .is_some_and(|(size, offset)| offset + location.size <= size)
 }

@@ -2,12 +2,13 @@
 
 mod ahead;
 mod count;
+mod final_values;
 pub mod indvars;
 pub mod licm;
 pub mod promote;
-pub mod reduce;
 pub mod rotate;
 pub mod sink;
+pub mod strength;
 pub mod unroll;
 pub mod vectorize;
 

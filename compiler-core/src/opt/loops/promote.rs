@@ -137,12 +137,8 @@ fn variable_for(editor: &mut Editor, store: Inst, location: &Location) -> Value 
     let (module, ty, span) =
         (editor.module, editor.ty(editor.operand(store, 1)), editor[store].origin.span);
     let name = match location.anchor {
-        Anchor::Object(Base::Symbol(symbol))
-            if editor
-                .summaries
-                .of(symbol)
-                .data
-                .is_some_and(|it| module.data[it].size == location.size) =>
+        Anchor::Object(object @ Base::Symbol(symbol))
+            if editor.summaries.size_of(module, editor, object) == Some(location.size) =>
         {
             module.symbols[symbol].name.split('.').next().filter(|name| !name.is_empty())
         }

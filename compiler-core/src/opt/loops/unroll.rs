@@ -7,15 +7,17 @@ use std::num::NonZeroU8;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::ahead::{LoopAhead, SimpleLoop};
+use super::ahead::{LoopAhead, SimpleLoop, candidates};
 use super::{code_of, prepare, size_of, test_of};
 use crate::analysis::{Exit, Shape};
-use crate::ir::{BinaryOp, Block, Inst, Op, Value};
+use crate::ir::{BinaryOp, Block, Function, Inst, Op, Value};
 use crate::opt::Level;
 use crate::opt::copier::Copier;
 use crate::opt::editor::Editor;
 
 const MAX_ROUNDS: u64 = 16;
+/// About what a processor gets done when nothing has to wait.
+const OPERATIONS_PER_CYCLE: usize = 4;
 
 pub fn run_full(editor: &mut Editor) {
     let Some(nest) = prepare(editor) else { return };
@@ -25,18 +27,14 @@ pub fn run_full(editor: &mut Editor) {
         _ => 130,
     };
     let mut chosen = Vec::new();
-    for id in nest.loops.all.keys() {
-        let Some(shape) = nest.shape(editor, id).filter(|shape| shape.is_innermost()) else {
-            continue;
-        };
+    for shape in nest.shapes(editor).into_iter().filter(|shape| shape.is_innermost()) {
         let bounded = shape
             .exits(editor)
             .into_iter()
             .filter_map(|exit| Some((shape.constant_repeats(editor, exit)?, exit)));
         let Some((repeats, exit)) = bounded.min_by_key(|&(repeats, _)| repeats) else { continue };
-        let calls = code_of(editor, shape.blocks())
-            .filter(|&inst| matches!(editor[inst].op, Op::Call(_)))
-            .count();
+        let calls =
+            code_of(editor, shape.blocks()).filter(|&inst| editor[inst].op.is_call()).count();
         // A round that makes a call gains little from losing its test.
         let size = (size_of(editor, shape) + 16 * calls) as u64;
         if repeats == 0 || repeats < MAX_ROUNDS && (repeats + 1) * size <= budget {
@@ -44,7 +42,8 @@ pub fn run_full(editor: &mut Editor) {
         } else {
             editor.refuse(editor.terminator(exit.from), |_| {
                 format!(
-                    "not unrolled in full: {} copies of the loop would be too much code",
+                    "not unrolled in full: {} copies of the loop would be too much code, with limits \
+                     of {MAX_ROUNDS} copies and {budget} operations in all",
                     u128::from(repeats) + 1
                 )
             });
@@ -61,6 +60,10 @@ pub fn run_full(editor: &mut Editor) {
 fn write_out(editor: &mut Editor, copier: &mut Copier, shape: Shape, exit: Exit, repeats: u64) {
     let staying =
         *editor[exit.from].successors.iter().find(|&&to| to != exit.to).expect("it is a branch");
+    let bound = match shape.exits(editor)[..] {
+        [only] if only.from == shape.latch => "it is known to have",
+        _ => "it cannot begin more than",
+    };
     let mut from = shape.entry;
     for round in 0..repeats {
         let copy = |&block: &Block| (block, copier.copy_block(editor, block, shape.entry));
@@ -79,7 +82,10 @@ fn write_out(editor: &mut Editor, copier: &mut Copier, shape: Shape, exit: Exit,
         editor.terminator(exit.from),
         |_| match repeats {
             0 => "this test ends the loop the first time, so it is no loop at all".to_owned(),
-            _ => format!("the loop is unrolled: its test is known to end it by round {}, so each round is written out, without the test", repeats + 1),
+            _ => format!(
+                "the loop is unrolled: {bound} {} rounds, so each is written out, without the test",
+                repeats + 1
+            ),
         },
         |function| function.jump_instead(exit.from, exit.to),
     );
@@ -96,10 +102,7 @@ fn note_round(editor: &mut Editor, block: Block, earlier_rounds: u64) {
 pub fn run_partial(editor: &mut Editor) {
     let Some(nest) = prepare(editor) else { return };
     let mut chosen = Vec::new();
-    for id in nest.loops.all.keys() {
-        let is_candidate =
-            |shape: &Shape| shape.is_innermost() && !editor.remainder_loops.contains(shape.header);
-        let Some(shape) = nest.shape(editor, id).filter(is_candidate) else { continue };
+    for shape in candidates(editor, &nest) {
         match SimpleLoop::new(editor, shape)
             .and_then(|old| Ok((old, choose_factor(editor, shape)?)))
         {
@@ -117,11 +120,14 @@ pub fn run_partial(editor: &mut Editor) {
 fn choose_factor(editor: &Editor, shape: Shape) -> Result<i64, &'static str> {
     let is_slow = |inst: Inst| match editor[inst].op {
         Op::Binary(op) => op.is_division() || op == BinaryOp::FDiv,
-        op => matches!(op, Op::Call(_)),
+        op => op.is_call(),
     };
     match size_of(editor, shape) {
         _ if code_of(editor, shape.blocks()).any(is_slow) => {
             Err("beside its call or division, its test costs little")
+        }
+        size if size <= OPERATIONS_PER_CYCLE * slowest_carried(editor, shape) => {
+            Err("each round waits for a slow result of the one before, so its test costs nothing")
         }
         ..=14 => Ok(4),
         15..=24 => Ok(2),
@@ -129,7 +135,33 @@ fn choose_factor(editor: &Editor, shape: Shape) -> Result<i64, &'static str> {
     }
 }
 
+/// The most cycles that a scalar takes from its phi round to it again, if a slow step is on the way.
+fn slowest_carried(function: &Function, shape: Shape) -> usize {
+    const MAX_SIZE: usize = 32;
+    let cycles_round = |phi: Inst| {
+        let phi = function.result(phi);
+        let mut ready: SmallVec<[(Value, usize); 8]> = SmallVec::from_slice(&[(phi, 0)]);
+        let time_of =
+            |ready: &[(Value, usize)], value| Some(ready.iter().find(|it| it.0 == value)?.1);
+        for inst in
+            function.code(shape.header).filter(|&it| function[it].op != Op::Phi).take(MAX_SIZE)
+        {
+            let latency = match function[inst].op {
+                Op::Binary(op) if op == BinaryOp::Mul || op.is_float() => 3,
+                Op::Convert(_) => 0,
+                _ => 1,
+            };
+            let start = function.operands(inst).filter_map(|it| time_of(&ready, it)).max();
+            ready.extend(function[inst].result().zip(start.map(|start| start + latency)));
+        }
+        time_of(&ready, shape.carried(function, phi)?.1).filter(|&cycles| cycles >= 3)
+    };
+    function.phis(shape.header).filter_map(cycles_round).max().unwrap_or(0)
+}
+
 fn repeat_body(editor: &mut Editor, copier: &mut Copier, old: SimpleLoop, factor: i64) {
+    let leftovers = old.leftovers(editor, factor as u64);
+    let is_vector = old.code(editor).into_iter().any(|inst| editor.has_vectors(inst));
     let ahead = LoopAhead::begin(editor, copier, old, factor, |_, _, _| Vec::new());
     let mut others = old.phis(editor);
     others.retain(|phi| ahead.counters.iter().all(|(counter, _)| counter.phi != *phi));
@@ -168,7 +200,8 @@ fn repeat_body(editor: &mut Editor, copier: &mut Copier, old: SimpleLoop, factor
     }
     ahead.finish(editor, copier, current.into_iter().collect());
     editor.report_inserted(old.test, |_| {
-        format!("the body is short, so the loop is unrolled: a new one does {factor} rounds for each test, and the old one finishes any that are left")
+        let kind = if is_vector { "vector loop" } else { "loop" };
+        format!("the body is short, so the {kind} is unrolled: a new one does {factor} of its rounds for each test{leftovers}")
     });
     old.note_leftover(editor);
 }

@@ -53,7 +53,7 @@ fn sweep(editor: &mut Editor, aliases: &Aliases, read: &FxHashSet<Base>, block: 
             _ => None,
         });
         if let Some(written) = written
-            && let Some(&(_, overwrite)) = later.iter().find(|(it, _)| it.contains(&written))
+            && let Some(&(_, overwrite)) = later.iter().find(|(it, _)| makes_dead(it, &written))
         {
             let marker = mark_outdated(editor, inst, &written);
             bindings::mark_up_to_date(editor, overwrite, marker);
@@ -92,6 +92,13 @@ fn sweep(editor: &mut Editor, aliases: &Aliases, read: &FxHashSet<Base>, block: 
             }
         }
     }
+}
+
+/// The loads in between were ruled out by the later store's type. Allocated memory can change its
+/// type, so that says nothing about an earlier store of another.
+fn makes_dead(later: &Location, earlier: &Location) -> bool {
+    let keeps_its_type = later.across_stores().strict_type == later.strict_type;
+    later.contains(earlier) && (keeps_its_type || later.strict_type == earlier.strict_type)
 }
 
 /// An index may not outlive its store, so with one, all of a local array counts as out of date.

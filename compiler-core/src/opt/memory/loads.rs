@@ -21,7 +21,7 @@ struct Fact {
     inst: Inst,
     /// The write that may have changed it since. Such a fact is kept only to explain a refusal.
     spoiler: Option<Inst>,
-    /// When recording, a write since that only its type keeps away.
+    /// A write since that only its type keeps away.
     near_miss: Option<Inst>,
 }
 
@@ -111,7 +111,8 @@ fn spoil(editor: &Editor, aliases: &Aliases, facts: &mut [Fact], write: Inst) {
             None => aliases.may_write(editor, write, &fact.location),
         };
         fact.spoiler = is_hit.then_some(write);
-        if editor.is_recording() && aliases.only_type_separates(editor, write, &fact.location) {
+        if !is_hit && written.is_some_and(|it| aliases.are_apart_by_type_alone(&it, &fact.location))
+        {
             fact.near_miss = Some(write);
         }
     }
@@ -147,7 +148,8 @@ fn replace_load(
     if editor.ty(value) != ty {
         return false;
     }
-    if let Some(spoiler) = spoiler {
+    // The rule on types promises nothing to a load that has no type, such as part of a copy.
+    if let Some(spoiler) = spoiler.or(near_miss.filter(|_| location.strict_type.is_none())) {
         // A write to the very same place is no surprise to anyone.
         if editor.is_recording()
             && aliases.written_by(editor, spoiler).is_none_or(|it| it.anchor != known.anchor)
@@ -165,9 +167,9 @@ fn replace_load(
     editor.replace_with(load, value, |words| {
         let verb = if words.function[inst].op == Op::Load { "loaded" } else { "stored" };
         format!(
-            "{} was {verb} on line {}, and nothing can have changed it since{}",
+            "{} was {verb} {}, and nothing can have changed it since{}",
             words.place(load),
-            words.line(inst),
+            words.before(inst),
             words.type_rule(aliases, near_miss, location)
         )
     });

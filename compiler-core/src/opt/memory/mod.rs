@@ -3,3 +3,4 @@
 pub mod dead_stores;
 pub mod loads;
 pub mod sroa;
+pub mod unpack;

@@ -11,6 +11,7 @@ use crate::ir::{
     Variable, VariableKind,
 };
 use crate::opt::editor::Editor;
+use crate::opt::refusals::Survivor;
 use crate::opt::ssa::{self, Originals};
 use crate::opt::words::Words;
 
@@ -113,7 +114,7 @@ fn refuse(editor: &mut Editor, slot: Slot, inst: Inst) {
     if editor.variables[editor.slots[slot].variable].kind == VariableKind::Synthetic {
         return;
     }
-    editor.refuse(inst, |words| {
+    editor.refuse_while(Some(Survivor::Memory(slot)), inst, |words| {
         let obstacle = match words.function[inst].op {
             _ if words.function[inst].flags.volatile => "it is volatile",
             Op::Binary(BinaryOp::PtrAdd) => {

@@ -22,7 +22,7 @@ use super::inst::{AddressBase, Opcode, Operand};
 use super::registers::{Reg, RegSet};
 use crate::ir::VariableKind;
 use crate::opt::PassId;
-use crate::trace::{Outcome, Remark, Trace};
+use crate::trace::{Outcome, Trace};
 use graph::Graph;
 use liveness::Liveness;
 use recorder::Recorder;
@@ -129,17 +129,15 @@ fn report_all_fit(machine: &MachineFunction, assignment: &Assignment, trace: &mu
     };
     trace.remark(|| {
         let places: BTreeSet<String> = assignment.iter().filter_map(place).collect();
-        Remark {
-            pass: PassId::Regalloc.pass().name,
-            function: machine.ir.name.clone(),
-            origin: machine.ir.span.into(),
-            is_about_phi: false,
-            reason: "there are registers enough for all values that are live at once, so none is \
+        machine.remark(
+            PassId::Regalloc,
+            machine.ir.span.into(),
+            "there are registers enough for all values that are live at once, so none is \
                      spilled to the stack"
                 .to_owned(),
-            before: String::new(),
-            outcome: Outcome::Added(Vec::from_iter(places).join(", ")),
-        }
+            String::new(),
+            Outcome::Added(Vec::from_iter(places).join(", ")),
+        )
     });
 }
 
@@ -162,14 +160,14 @@ fn report(
                 && machine.ir.variables[variable].kind != VariableKind::Synthetic
                 && !std::mem::replace(&mut is_told[variable], true)
             {
-                trace.remark(|| Remark {
-                    pass: PassId::Regalloc.pass().name,
-                    function: machine.ir.name.clone(),
-                    origin: inst.origin,
-                    is_about_phi: false,
-                    reason: format!("`{}` {}", machine.ir.variables[variable].name, verdict(reg)),
-                    before: String::new(),
-                    outcome: Outcome::Refused,
+                trace.remark(|| {
+                    machine.remark(
+                        PassId::Regalloc,
+                        inst.origin,
+                        format!("`{}` {}", machine.ir.variables[variable].name, verdict(reg)),
+                        String::new(),
+                        Outcome::Refused,
+                    )
                 });
             }
         });

@@ -94,6 +94,15 @@ impl Notes {
         Notes { blocks, successors, formulas: formulas.into_iter().map(|(it, _)| it).collect() }
     }
 
+    pub fn copy_block(&mut self, original: Block, copy: Block) {
+        self.blocks[copy] = self.blocks[original].clone();
+        self.successors[copy] = self.successors[original].clone();
+    }
+
+    pub fn set_successors(&mut self, block: Block, successors: &[Block]) {
+        self.successors[block] = successors.into();
+    }
+
     /// A value whose bits do not matter is wherever allocation has put it. The instruction that
     /// says where is about to be dropped.
     pub fn settle_undefined(&mut self, machine: &MachineFunction) {

@@ -69,7 +69,7 @@ impl Selector<'_> {
                 self.emit(Opcode::Lea, size, to, address);
             }
             BinaryOp::And if let Some(kept) = self.low_part_mask(right) => {
-                let from = self.register_or_memory(left);
+                let from = self.low_part(left, kept);
                 self.emit_all(Opcode::ZeroExtend, [size, kept], &[to.into(), from]);
             }
             _ => {

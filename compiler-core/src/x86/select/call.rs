@@ -3,6 +3,7 @@
 use iced_x86::Code;
 
 use super::{Selector, class_of, register_of, size_of};
+use crate::abi::aggregate::va_list;
 use crate::abi::arguments::{self, Places};
 use crate::ir::{Inst, Op, Parameter, Signature, Type, Value};
 use crate::x86::assembly::Region;
@@ -43,8 +44,7 @@ pub struct Variadic {
     overflow: FrameSlot,
 }
 
-const SSE_SAVE_START: usize = GENERAL_ARGUMENTS.len() * 8;
-const SAVE_AREA_BYTES: usize = SSE_SAVE_START + SSE_ARGUMENTS.len() * 16;
+const SSE_SAVE_START: usize = va_list::GENERAL_END as usize;
 
 impl Selector<'_> {
     /// The code that takes the parameters from where the caller put them.
@@ -94,7 +94,7 @@ impl Selector<'_> {
         let mut slot = |size, kind| {
             self.machine.slots.push(FrameSlotData { size, align: 16, variable: None.into(), kind })
         };
-        let save_area = slot(SAVE_AREA_BYTES as u32, SlotKind::RegisterSaveArea);
+        let save_area = slot(va_list::VECTOR_END, SlotKind::RegisterSaveArea);
         let overflow = slot(0, SlotKind::Incoming(named.stack_bytes));
         self.variadic = Some(Variadic { named, save_area, overflow });
         let at = |offset: usize| Address::new(AddressBase::Frame(save_area), offset as i32);
@@ -111,11 +111,16 @@ impl Selector<'_> {
             self.variadic.expect("the function is variadic");
         let list = self.address(list);
         self.emit(Opcode::Mov, Size::Dword, list, named.general as i64 * 8);
-        self.emit(Opcode::Mov, Size::Dword, list.plus(4), (SSE_SAVE_START + named.sse * 16) as i64);
-        for (offset, slot) in [(8, overflow), (16, save_area)] {
+        self.emit(
+            Opcode::Mov,
+            Size::Dword,
+            list.plus(va_list::VECTOR_OFFSET as i32),
+            (SSE_SAVE_START + named.sse * 16) as i64,
+        );
+        for (offset, slot) in [(va_list::STACK_AREA, overflow), (va_list::SAVE_AREA, save_area)] {
             let pointer = self.temporary(Type::Ptr);
             self.emit(Opcode::Lea, Size::Qword, pointer, slot);
-            self.emit(Opcode::Mov, Size::Qword, list.plus(offset), pointer);
+            self.emit(Opcode::Mov, Size::Qword, list.plus(offset as i32), pointer);
         }
     }
 

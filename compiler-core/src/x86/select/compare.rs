@@ -4,6 +4,7 @@ use iced_x86::Code;
 
 use super::float::by_precision;
 use super::{Selector, size_of};
+use crate::analysis::Comparison;
 use crate::ir::{BinaryOp, Condition, Inst, Op, Type, Value};
 use crate::x86::inst::{Alu, Flag, Opcode, Operand, Role};
 use crate::x86::registers::{Reg, Size};
@@ -114,6 +115,17 @@ impl Selector<'_> {
         let ty = self.function.ty(if_true);
         if !ty.is_float() {
             return self.choose_bits(to, condition, [if_true, if_false], Self::register);
+        }
+        let extreme = Comparison::between_floats(self.function, condition, [if_true, if_false]);
+        if let Some(condition) = extreme.filter(|_| self.function.in_ssa) {
+            // Both give their second operand for a NaN or a tie, as the comparison would.
+            let code = match condition {
+                Condition::FLt => by_precision(ty, Code::Minss_xmm_xmmm32, Code::Minsd_xmm_xmmm64),
+                _ => by_precision(ty, Code::Maxss_xmm_xmmm32, Code::Maxsd_xmm_xmmm64),
+            };
+            let second = self.register_or_memory(if_false);
+            self.move_into(to, if_true);
+            return self.emit(Opcode::Fixed(code, Role::Update), size_of(ty), to, second);
         }
         let chosen = self.temporary(Type::I64);
         self.choose_bits(chosen, condition, [if_true, if_false], |selector, value| {

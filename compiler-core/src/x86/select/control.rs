@@ -92,7 +92,7 @@ impl Selector<'_> {
             .insts_backwards(self.current_block())
             .filter(|&it| !self.function[it].op.is_binding())
             .nth(1);
-        if !last.is_some_and(|last| matches!(self.function[last].op, Op::Call(_))) {
+        if !last.is_some_and(|last| self.function[last].op.is_call()) {
             self.emit_all(Opcode::Ud2, [Size::Qword; 2], &[]);
         }
     }

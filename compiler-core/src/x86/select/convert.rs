@@ -1,11 +1,11 @@
 //! Conversions. The bits of a register beyond its value's width are undefined, so truncating is a
-//! plain copy, and widening is always an instruction.
+//! plain copy.
 
 use iced_x86::Code;
 
 use super::float::by_precision;
-use super::{Selector, class_of, register_of, size_of};
-use crate::ir::{BinaryOp, Conversion, Op, Type, Value};
+use super::{Selector, class_of, size_of};
+use crate::ir::{Conversion, Type, Value};
 use crate::x86::inst::{Opcode, Role};
 use crate::x86::registers::{Reg, Size};
 
@@ -20,13 +20,9 @@ impl Selector<'_> {
                 let source = self.register(value);
                 return self.emit(Opcode::Mov, size_of(ty), to, source);
             }
-            Conversion::ZeroExtend if self.has_clear_upper_half(value) => {
-                self.machine.registers[register_of(value)].size = Size::Qword;
-                let source = self.register(value);
-                return self.emit(Opcode::Mov, Size::Qword, to, source);
+            Conversion::ZeroExtend | Conversion::SignExtend => {
+                return self.extend(conversion, to, ty, value);
             }
-            Conversion::ZeroExtend => (Opcode::ZeroExtend, self.register_or_memory(value)),
-            Conversion::SignExtend => (Opcode::SignExtend, self.register_or_memory(value)),
             Conversion::FloatToInt => {
                 let code = by_precision(
                     from,
@@ -57,18 +53,5 @@ impl Selector<'_> {
             }
         };
         self.emit_all(opcode, sizes, &[to.into(), source]);
-    }
-
-    /// Any 32-bit arithmetic instruction clears the upper half of its destination.
-    fn has_clear_upper_half(&self, value: Value) -> bool {
-        use BinaryOp::*;
-        self.function.ty(value) == Type::I32
-            && matches!(
-                self.function.defined_by(value),
-                Some((
-                    Op::Binary(Add | Sub | Mul | And | Or | Xor | Shl | Shr | UShr | RotateLeft),
-                    _
-                ))
-            )
     }
 }

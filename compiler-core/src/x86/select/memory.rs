@@ -12,7 +12,13 @@ const MAX_UNROLLED_BYTES: u64 = 256;
 impl Selector<'_> {
     pub(super) fn load(&mut self, to: Reg, ty: Type, pointer: Value) {
         let address = self.address(pointer);
-        self.emit(Opcode::Mov, size_of(ty), to, address);
+        match self.load_extensions.get(&self.function.result(self.root)) {
+            Some(Conversion::SignExtend) => {
+                let sizes = [Size::Dword, size_of(ty)];
+                self.emit_all(Opcode::SignExtend, sizes, &[to.into(), address.into()]);
+            }
+            _ => self.emit(Opcode::Mov, size_of(ty), to, address),
+        }
     }
 
     pub(super) fn store(&mut self, pointer: Value, value: Value) {
@@ -21,7 +27,11 @@ impl Selector<'_> {
             Some((alu, operand)) => (Opcode::Alu(alu), operand),
             None => (Opcode::Mov, value),
         };
-        let source = match self.function.as_constant(value).map(|bits| low_part(bits, size)) {
+        let source = match self
+            .function
+            .as_constant(value)
+            .map(|bits| Type::integer(size.bytes()).wrap(bits))
+        {
             Some(bits) if i32::try_from(bits).is_ok() => Operand::Immediate(bits),
             _ => self.register(value).into(),
         };
@@ -116,9 +126,4 @@ impl Selector<'_> {
         self.emit(Opcode::Alu(Alu::Sub), Size::Qword, RSP, rounded);
         self.emit(Opcode::Lea, Size::Qword, to, Address::new(AddressBase::AboveOutgoing, 0));
     }
-}
-
-fn low_part(bits: i64, size: Size) -> i64 {
-    let unused = 64 - size.bytes() * 8;
-    bits << unused >> unused
 }

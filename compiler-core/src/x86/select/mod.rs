@@ -10,6 +10,7 @@ mod call;
 mod compare;
 mod control;
 mod convert;
+mod extend;
 mod float;
 mod memory;
 mod operand;
@@ -29,7 +30,7 @@ use super::locations::{Notes, Selected};
 use super::registers::{Class, PHYSICAL_COUNT, Reg, Size};
 use crate::abi::arguments::STACK_ALIGN;
 use crate::analysis::{Dominators, Frequencies, Loops};
-use crate::ir::{Block, Function, Inst, Op, Origin, Slot, Type, Value, place_after};
+use crate::ir::{Block, Conversion, Function, Inst, Op, Origin, Slot, Type, Value, place_after};
 use crate::opt::PassId;
 use operand::Usage;
 
@@ -49,6 +50,7 @@ pub fn select(
         usage: Usage::new(&function, &dominators, &loops, settings),
         loops: &loops,
         is_demanded: SecondaryMap::with_capacity(function.values.len()),
+        load_extensions: FxHashMap::default(),
         hoisted: FxHashMap::default(),
         hoisted_code: SecondaryMap::new(),
         aligned_slots: FxHashMap::default(),
@@ -162,6 +164,8 @@ struct Selector<'a> {
     loops: &'a Loops,
     /// Whether something selected so far reads the value's register.
     is_demanded: SecondaryMap<Value, bool>,
+    /// How the users of a narrow load count on it to fill the rest of its register.
+    load_extensions: FxHashMap<Value, Conversion>,
     /// Literals that are loaded once, in a block ahead of the loop that needs them.
     hoisted: FxHashMap<(Block, Value), Reg>,
     /// The code for that, backwards.
@@ -241,7 +245,13 @@ impl Selector<'_> {
         let function = self.function;
         let exists = function.definition(value).is_some() || function.parameters.contains(&value);
         let is_read_next = function.next_code(self.root).is_some_and(|next| {
-            let is_sure_to_stay = function[next].result().is_none_or(|it| self.is_demanded[it]);
+            let is_tested = |value| {
+                function.next_code(next).is_some_and(|it| {
+                    function[it].op == Op::Branch && function.operand(it, 0) == value
+                })
+            };
+            let is_sure_to_stay =
+                function[next].result().is_none_or(|it| self.is_demanded[it] || is_tested(it));
             is_sure_to_stay && function.operands(next).any(|operand| operand == value)
         });
         if exists && !is_read_next {

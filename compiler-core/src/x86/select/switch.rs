@@ -2,6 +2,7 @@
 //! otherwise a binary search that ends in one or the other.
 
 use super::Selector;
+use crate::analysis::range_if_wrapping;
 use crate::ir::{Block, SwitchTable, Type, Value};
 use crate::opt::Level;
 use crate::x86::function::MachineBlock;
@@ -12,6 +13,7 @@ const MIN_TABLE_CASES: usize = 5;
 
 #[derive(Clone, Copy)]
 struct Dispatch {
+    value: Value,
     selector: Reg,
     ty: Type,
     default: Block,
@@ -23,7 +25,7 @@ impl Selector<'_> {
         let successors = &self.function[block].successors;
         let cases = table.cases.iter().map(|&(value, index)| (value, successors[index as usize]));
         let (ty, default) = (self.function.ty(selector), successors[0]);
-        let dispatch = Dispatch { selector: self.register(selector), ty, default };
+        let dispatch = Dispatch { value: selector, selector: self.register(selector), ty, default };
         self.search(dispatch, block, &cases.collect::<Vec<_>>());
     }
 
@@ -64,26 +66,43 @@ impl Selector<'_> {
     }
 
     fn jump_through_table(&mut self, dispatch: Dispatch, cases: &[(i64, Block)]) -> Vec<Block> {
-        // A few more entries at the start save the subtraction.
-        let first = if (0..4).contains(&cases[0].0) { 0 } else { cases[0].0 };
-        let mut entries = vec![dispatch.default; (cases[cases.len() - 1].0 - first) as usize + 1];
+        let (low, high) = (cases[0].0, cases[cases.len() - 1].0);
+        // A few more entries at the start save the subtraction, and at the end the test.
+        let first = if (0..4).contains(&low) { 0 } else { low };
+        let range = range_if_wrapping(self.function, dispatch.value);
+        let covers_all = self.function.in_ssa
+            && self.settings.optimizer.level != Level::Os
+            && (range.low, first) == (0, 0)
+            && (high..2 * high).contains(&range.high);
+        let last = if covers_all { range.high } else { high };
+        let mut entries = vec![dispatch.default; (last - first) as usize + 1];
         cases.iter().for_each(|&(value, target)| entries[(value - first) as usize] = target);
 
         let size = super::size_of(dispatch.ty);
-        let position = self.temporary(dispatch.ty);
-        self.emit(Opcode::Mov, size, position, dispatch.selector);
-        if first != 0 {
-            let first = self.case_operand(first);
-            self.emit(Opcode::Alu(Alu::Sub), size, position, first);
+        let position = if first == 0 && self.has_zeros_above(dispatch.value) {
+            (self.widened_register(dispatch.value, Size::Qword), Size::Qword)
+        } else {
+            let position = self.temporary(dispatch.ty);
+            self.emit(Opcode::Mov, size, position, dispatch.selector);
+            if first != 0 {
+                let first = self.case_operand(first);
+                self.emit(Opcode::Alu(Alu::Sub), size, position, first);
+            }
+            (position, size)
+        };
+        if covers_all {
+            return self.jump_by_entry(position, entries);
         }
-        self.compare_with_case(dispatch, position, entries.len() as i64 - 1);
+        self.compare_with_case(dispatch, position.0, entries.len() as i64 - 1);
         let in_range = self.extra_block(1.0, |selector, block| {
-            selector.jump_by_entry(block, position, size, entries);
+            selector.machine.blocks[block].successors =
+                selector.jump_by_entry(position, entries).into();
         });
         self.branch_between(Flag::Above, dispatch.default, in_range)
     }
 
-    fn jump_by_entry(&mut self, block: Block, position: Reg, size: Size, entries: Vec<Block>) {
+    /// Takes the entry's index with how much of its register is valid, and gives the successors.
+    fn jump_by_entry(&mut self, (position, size): (Reg, Size), entries: Vec<Block>) -> Vec<Block> {
         let name =
             format!(".LJ{}_{}", self.assembly.functions.len(), self.machine.jump_tables.len());
         let symbol = self.assembly.private_symbol(name);
@@ -103,8 +122,8 @@ impl Selector<'_> {
         let mut successors = entries.clone();
         successors.sort_unstable();
         successors.dedup();
-        self.machine.blocks[block].successors = successors.into();
         self.machine.jump_tables.push((symbol, entries));
+        successors
     }
 
     fn compare_with_case(&mut self, dispatch: Dispatch, reg: Reg, value: i64) {

@@ -136,6 +136,11 @@ impl Selector<'_> {
         let source = self.register(value);
         match op {
             LaneOp::Splat | LaneOp::Series => self.splat(ty, source),
+            LaneOp::Join => {
+                let high = self.register(self.function.operand(self.root, 1));
+                let half = Size::of_bytes(ty.bytes() / 2);
+                self.packed(packed::INTERLEAVE[half as usize], Size::Xmm, source, high)
+            }
             LaneOp::High if self.size(value) == Size::Ymm => self.upper_half(source),
             LaneOp::High => {
                 self.packed(packed::SHIFT_BYTES_DOWN, size, source, i64::from(ty.bytes()))

@@ -11,7 +11,7 @@ mod reduction;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::ahead::{LoopAhead, SimpleLoop};
+use super::ahead::{LoopAhead, SimpleLoop, candidates};
 use super::count::narrow_to;
 use super::{code_of, prepare, test_of};
 use crate::analysis::{Aliases, Shape, Users};
@@ -36,10 +36,7 @@ pub fn run(editor: &mut Editor) {
     let Some(nest) = prepare(editor) else { return };
     let (aliases, users) = (Aliases::new(editor, editor.summaries), Users::new(editor));
     let mut chosen = Vec::new();
-    for id in nest.loops.all.keys() {
-        let is_candidate =
-            |shape: &Shape| shape.is_innermost() && !editor.remainder_loops.contains(shape.header);
-        let Some(shape) = nest.shape(editor, id).filter(is_candidate) else { continue };
+    for shape in candidates(editor, &nest) {
         match examine(editor, &aliases, &users, shape) {
             Ok(choice) => chosen.push(choice),
             Err(obstacle) => editor.refuse(test_of(editor, shape), |words| {
@@ -60,9 +57,7 @@ fn examine<'a>(
     users: &Users,
     shape: Shape<'a>,
 ) -> Result<(SimpleLoop<'a>, Plan, Vec<Check>), Obstacle> {
-    if let Some(call) =
-        code_of(editor, shape.blocks()).find(|&inst| matches!(editor[inst].op, Op::Call(_)))
-    {
+    if let Some(call) = code_of(editor, shape.blocks()).find(|&inst| editor[inst].op.is_call()) {
         return Err(Obstacle::At(call, "has to happen once in each round"));
     }
     let old = SimpleLoop::new(editor, shape).map_err(Obstacle::Because)?;
@@ -83,6 +78,7 @@ fn write_loop(
     plan: &Plan,
     checks: &[Check],
 ) {
+    let leftovers = old.leftovers(editor, plan.lanes.into());
     let ahead =
         LoopAhead::begin(editor, copier, old, plan.lanes.into(), |editor, guard, rounds| {
             let counters =
@@ -135,7 +131,7 @@ fn write_loop(
     ahead.finish(editor, copier, results);
     editor.report_inserted(old.test, |_| {
         let proviso = if checks.is_empty() { "" } else { ", as long as a check at run time finds that its arrays do not overlap" };
-        format!("vectorized: the rounds can run side by side{proviso}, so a new loop does {} at a time, and the old one finishes any that are left", plan.lanes)
+        format!("vectorized: the rounds can run side by side{proviso}, so a new loop does {} at a time{leftovers}", plan.lanes)
     });
     old.note_leftover(editor);
 }

@@ -121,8 +121,18 @@ impl Planner<'_> {
                 inst,
                 "is of the same place in every round, and could not be moved out",
             ));
+        } else if stride.is_none() && self.old.shape.affine(editor, address).is_none() {
+            return Err(Obstacle::At(
+                inst,
+                "is not seen to move by a fixed step: its index may wrap round, or does not follow the counter",
+            ));
+        } else if stride == Some(-i64::from(lane.bytes())) {
+            return Err(Obstacle::At(inst, "goes backwards through memory"));
         } else if stride != Some(lane.bytes().into()) {
-            return Err(Obstacle::At(inst, "does not move on by just one element in each round"));
+            return Err(Obstacle::At(
+                inst,
+                "is not sure to move on by just one element in each round",
+            ));
         } else if lane == Type::Ptr || lane.is_vector() {
             return Err(Obstacle::At(inst, "is not of a number"));
         }

@@ -3,6 +3,7 @@
 //! combined after the loop.
 
 use super::Obstacle;
+use crate::analysis::Comparison;
 use crate::ir::{BinaryOp, Condition, Conversion, Function, Inst, LaneOp, Op, Type, Value};
 use crate::opt::editor::Editor;
 use crate::opt::loops::ahead::{LoopAhead, SimpleLoop};
@@ -43,12 +44,25 @@ impl Reduction {
                 phi,
                 "is a float, and combining floats in another order would round differently",
             )),
+            Some(Combiner::Arithmetic(BinaryOp::Mul)) if function.ty(phi) == Type::I8 => {
+                Err(Obstacle::Carried(phi, "is a product of bytes, and x86 cannot multiply those"))
+            }
             Some(combiner) if function.ty(phi).is_integer() => {
                 Ok(Reduction { start, next, combiner })
             }
+            _ if dependent.contains(&next) && is_float_extreme(function, next) => {
+                Err(Obstacle::Carried(
+                    phi,
+                    "is a minimum or maximum of floats, where a NaN or a negative zero makes the order matter",
+                ))
+            }
+            _ if !dependent.contains(&next) => {
+                Err(Obstacle::Carried(phi, "is carried over from the round before"))
+            }
             _ => Err(Obstacle::Carried(
                 phi,
-                "depends on its value in the round before, and not as a plain sum, product, minimum or maximum",
+                "depends on its value in the round before, and is not just a sum, product, minimum or \
+                 maximum that nothing else in the loop reads",
             )),
         }
     }
@@ -67,10 +81,7 @@ impl Reduction {
     ) -> Value {
         let (lane, mut ty) = (editor.ty(self.start), editor.ty(last));
         let neutral = match self.combiner {
-            Combiner::Arithmetic(BinaryOp::Mul) => editor.constant(lane, 1),
-            Combiner::Arithmetic(op) => {
-                editor.constant(lane, if op == BinaryOp::And { -1 } else { 0 })
-            }
+            Combiner::Arithmetic(op) => editor.constant(lane, op.neutral()),
             Combiner::Extreme(_) => self.start,
         };
         let first = editor.insert(ahead.start, Op::Lanes(LaneOp::Splat), ty, &[neutral]);
@@ -100,6 +111,13 @@ impl Reduction {
             }
         }
     }
+}
+
+fn is_float_extreme(function: &Function, next: Value) -> bool {
+    let choice = function.match_op(next, Op::Select);
+    choice
+        .and_then(|[truth, one, other]| Comparison::between_floats(function, truth, [one, other]))
+        .is_some()
 }
 
 /// `next = select(new > phi, new, phi)`, in any of its spellings.
@@ -144,7 +162,7 @@ fn arithmetic(function: &Function, dependent: &[Value], steps: &[Inst]) -> Optio
             }
             _ => return None,
         };
-        if *found.get_or_insert(op) != op || op == BinaryOp::Mul && width == 1 {
+        if *found.get_or_insert(op) != op {
             return None;
         }
     }

@@ -15,10 +15,8 @@ const MAX_NEW_VARIABLES: usize = 5;
 
 pub fn run(editor: &mut Editor) {
     let Some(nest) = prepare(editor) else { return };
-    for id in nest.loops.all.keys() {
-        if let Some(shape) = nest.shape(editor, id) {
-            Reducer { editor, shape, twins: Vec::new(), added: 0 }.run();
-        }
+    for shape in nest.shapes(editor) {
+        Reducer { editor, shape, twins: Vec::new(), added: 0 }.run();
     }
 }
 
@@ -216,10 +214,7 @@ impl Reducer<'_, '_> {
             return twins.wide;
         }
         let start = self.extend(self.editor.terminator(self.shape.entry), narrow.start, is_signed);
-        let phi = match self.editor.variable_of(narrow.phi) {
-            Some(name) => self.editor.new_version(name, Type::I64),
-            None => self.editor.new_temporary(Type::I64),
-        };
+        let phi = self.editor.new_value_named_like(narrow.phi, Type::I64);
         let stepping = self.editor.definition(narrow.next).expect("it is an addition");
         let next = self.editor.insert_offset(stepping, phi, narrow.step);
         self.add_phi(phi, start, next);
