@@ -111,7 +111,6 @@ fn random_line(random: &mut fastrand::Rng, formatter: &mut dyn Formatter) -> Str
             && (is_plain || instruction.is_string_instruction())
             && !has_segment
             && !ignores_size(&instruction)
-            && !ignores_size(&instruction)
         {
             let mut line = String::new();
             formatter.format(&instruction, &mut line);
@@ -129,14 +128,6 @@ fn ignores_size(instruction: &iced_x86::Instruction) -> bool {
     names.contains(&instruction.mnemonic())
         || instruction.code() == iced_x86::Code::Nopq
         || instruction.mnemonic() == Xchg && swaps_itself
-}
-
-/// GNU as leaves out a prefix that changes nothing in these.
-fn ignores_size(instruction: &iced_x86::Instruction) -> bool {
-    use iced_x86::Mnemonic::*;
-    let swaps_itself = instruction.op0_register() == instruction.op1_register();
-    let names = [Pmovmskb, Movmskps, Movmskpd, Pextrw, Pinsrw, Verr, Verw, Lar, Lsl, Sldt, Str, Smsw];
-    names.contains(&instruction.mnemonic()) || instruction.mnemonic() == Xchg && swaps_itself
 }
 
 #[test]
