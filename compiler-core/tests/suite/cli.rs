@@ -67,6 +67,14 @@ fn links_an_object_made_earlier() {
 }
 
 #[test]
+fn links_code_with_absolute_addresses() {
+    let code = ".globl main\nmain: movl $main, %eax\nxorl %eax, %eax\nret\n";
+    let folder = folder_with(&[("prog.s", code)]);
+    succeed(&mut toyc_in(&folder, &["-no-pie", "prog.s"]));
+    assert_eq!(run(&folder.path().join("a.out")), "");
+}
+
+#[test]
 fn without_gcc_only_linking_fails() {
     let folder = folder_with(&[("prog.toy", SQUARE), ("prog.out", "49\n")]);
     let without_gcc = |arguments| {

@@ -117,7 +117,11 @@ pub fn run(run: &Run) -> Result<u8> {
 }
 
 fn not_started(error: StartError) -> Error {
-    let advice = if matches!(error, StartError::NoMain) { "; --call runs another" } else { "" };
+    let advice = if matches!(error, StartError::NoMain) {
+        "; run one of its functions with --call"
+    } else {
+        ""
+    };
     Error::Message(format!("{error}{advice}"))
 }
 

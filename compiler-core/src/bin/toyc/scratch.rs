@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tempfile::TempDir;
 
@@ -57,7 +57,8 @@ fn lock() -> MutexGuard<'static, Scratch> {
 }
 
 fn catch_interrupts() {
-    static ONCE: Once = Once::new();
+    #[cfg(unix)]
+    static ONCE: std::sync::Once = std::sync::Once::new();
     #[cfg(unix)]
     ONCE.call_once(|| {
         use signal_hook::consts::{SIGINT, SIGTERM};

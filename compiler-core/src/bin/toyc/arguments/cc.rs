@@ -35,7 +35,7 @@ pub fn respell(
 /// None if clap takes it as it is.
 fn respelling(flag: &str) -> Option<Vec<String>> {
     let one = match flag {
-        "-W" | "-P" | "-pedantic" | "-pedantic-errors" | "-ansi" | "-pipe" | "-pie" | "-no-pie" => {
+        "-W" | "-P" | "-pedantic" | "-pedantic-errors" | "-ansi" | "-pipe" => {
             return Some(Vec::new());
         }
         _ if flag.starts_with("-std=") || flag.starts_with("--std=") => return Some(Vec::new()),
@@ -49,7 +49,9 @@ fn respelling(flag: &str) -> Option<Vec<String>> {
         "-fsyntax-only" => "--syntax-only".into(),
         "-g1" | "-g2" | "-g3" | "-ggdb" | "-ggdb3" | "-gdwarf" | "-gdwarf-5" => "-g".into(),
         "-g0" => "--no-debug-info".into(),
-        "-static" | "-s" | "-rdynamic" | "-pthread" => format!("--for-linker={flag}"),
+        "-static" | "-pie" | "-no-pie" | "-s" | "-rdynamic" | "-pthread" => {
+            format!("--for-linker={flag}")
+        }
         // One list holds both -D and -U, since their order matters.
         _ if flag.starts_with("-U") => format!("-D={flag}"),
         _ if let Some((name @ ("-MF" | "-MT" | "-MQ"), value)) = flag.split_at_checked(3)

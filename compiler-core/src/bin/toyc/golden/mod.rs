@@ -116,6 +116,9 @@ fn available_ways(asked: &[Way]) -> Result<Vec<Way>> {
 }
 
 fn find_programs(roots: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    if let Some(missing) = roots.iter().find(|root| !root.exists()) {
+        return fail(format!("there is no file or folder {}", missing.display()));
+    }
     let mut programs = Vec::new();
     for entry in roots.iter().flat_map(|root| WalkDir::new(root).sort_by_file_name()) {
         programs.extend(
