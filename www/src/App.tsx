@@ -111,6 +111,7 @@ export function App({ catalog, start }: { catalog: Catalog; start: Start }) {
           onOpen={openSource}
         />
       )}
+      {!checked && !failure && <p className="notice is-late">Loading…</p>}
       {isStale && (
         <StaleNote
           hasOutput={build !== undefined}

@@ -153,19 +153,6 @@ test("a long program draws only the rows in view", async ({ playground }) => {
   expect(await playground.column(1).locator(".row").count()).toBeLessThan(100);
 });
 
-test("the deepest nesting compiles, and deeper is an error", async ({ playground, page }) => {
-  const nested = (depth: number) => `${"(".repeat(depth)}${depth}${")".repeat(depth)}`;
-  const programs = { Toy: "print(#);", C: "int main(void) { return #; }" };
-  for (const [language, program] of Object.entries(programs)) {
-    await playground.write(program.replace("#", nested(5000)));
-    await playground.choose("Language", language);
-    await expect(page.getByRole("list", { name: "Problems" })).toContainText("nest");
-    await playground.write(program.replace("#", nested(290)));
-    await expect(page.getByRole("list", { name: "Problems" })).toBeHidden();
-    await expect(playground.column(1)).toContainText("$290");
-  }
-});
-
 test("a column downloads as assembly, as an object and with Toy's runtime", async ({
   playground,
   page,

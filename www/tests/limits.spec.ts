@@ -20,8 +20,8 @@ const REFUSED: [program: string, message: RegExp][] = [
   ["char huge[1L << 40] = {1};", /large/],
 ];
 
-/** With the function around them, these are 256 levels. */
-const DEPTH = 254;
+/** Just short of the limit. */
+const DEPTH = 290;
 const CHAIN = 10_000;
 
 const ACCEPTED = {
@@ -81,6 +81,9 @@ test("a program past a limit is refused", async ({ newcomer, page }) => {
     await expect(problems).toBeHidden();
     await expect(newcomer.column(2)).toContainText("$4321");
   }
+  await newcomer.write(`print(${"(".repeat(100_000)}`);
+  await newcomer.choose("Language", "Toy");
+  await expect(problems).toContainText(/nest/);
   await expectModestMemory(page);
 });
 

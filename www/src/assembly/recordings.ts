@@ -6,7 +6,7 @@ import type { Column } from "../core/types/Column";
 import type { Level } from "../core/types/Level";
 import type { Source } from "../core/types/Source";
 
-export type Recorded = keyof typeof VERSIONS;
+type Recorded = keyof typeof VERSIONS;
 
 export const RECORDED = Object.keys(VERSIONS) as Recorded[];
 

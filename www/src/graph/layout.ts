@@ -31,7 +31,7 @@ interface Band {
   bottom: number;
 }
 
-export interface Plan {
+interface Plan {
   width: number;
   height: number;
   rooms: Map<number, Box & { band: Band }>;
@@ -39,7 +39,7 @@ export interface Plan {
   crossings: Map<string, (Band & { x: number })[]>;
 }
 
-export interface Arrow {
+interface Arrow {
   path: string;
   /** Where it ends, as a transform for a head that points down. */
   head: string;

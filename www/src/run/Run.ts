@@ -23,7 +23,7 @@ export interface RunSnapshot {
   progress?: number;
 }
 
-export interface RunInputs {
+interface RunInputs {
   documentKey: number;
   source: Source;
   column: Column;
