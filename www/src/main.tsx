@@ -1,7 +1,8 @@
 import { createRoot } from "react-dom/client";
 import { App } from "./App";
-import { ask, loadFull } from "./core/client";
+import { ask, askFull } from "./core/client";
 import { keepForOffline } from "./core/hosting";
+import { columnAt } from "./listing/column";
 import { start } from "./saved/opening";
 import "./styles/base.css";
 import "./styles/shell.css";
@@ -16,9 +17,18 @@ Promise.all([ask((core) => core.catalog()), start()]).then(
     root.render(<App catalog={catalog} start={first} />);
     // Only now, so that it finds the compiler in the browser's cache.
     keepForOffline();
-    // A reader who does anything at all will soon want the rest.
-    for (const type of ["pointerdown", "keydown"]) addEventListener(type, loadFull, { once: true });
+    for (const type of ["pointerdown", "keydown"]) addEventListener(type, warmUp, { once: true });
   },
   (error) =>
     root.render(<p className="notice">The compiler could not be loaded. {String(error)}</p>),
 );
+
+/** A reader who does anything will soon want the full module, whose first compilation is slow. */
+function warmUp() {
+  const text = "int f(int n) { int sum = 0; while (n) sum += n--; return sum; }";
+  const compiled = askFull((core) =>
+    core.session.compare({ language: "c", text }, [columnAt("O2")], true),
+  );
+  // A failure is told when something is really asked.
+  compiled.catch(() => {});
+}

@@ -1,9 +1,8 @@
 // The views, in the order of their tabs. A new one takes a line in `ViewStates` and one in `VIEWS`.
 
-import { type ComponentType, lazy } from "react";
+import type { ComponentType } from "react";
 import { CompareView } from "./compare/CompareView";
 import { COMPARE_DEFAULTS, type CompareState } from "./compare/state";
-import { loadFull } from "./core/client";
 import type { Catalog } from "./core/types/Catalog";
 import type { Source } from "./core/types/Source";
 import type { Build } from "./core/useCompilation";
@@ -26,31 +25,30 @@ export interface ViewStates {
 }
 
 export const VIEWS: { [Name in View]: ViewEntry<ViewStates[Name]> } = {
-  compare: { title: "Compare", defaults: COMPARE_DEFAULTS, Component: CompareView },
+  compare: {
+    title: "Compare",
+    defaults: COMPARE_DEFAULTS,
+    Component: CompareView,
+  },
   passes: {
     title: "Passes",
     defaults: PASSES_DEFAULTS,
     needsCompiler: true,
-    Component: onDemand(() => import("./passes/PassesView")),
+    load: () => import("./passes/PassesView"),
   },
   allocation: {
     title: "Allocation",
     defaults: ALLOCATION_DEFAULTS,
     needsCompiler: true,
-    Component: onDemand(() => import("./allocation/AllocationView")),
+    load: () => import("./allocation/AllocationView"),
   },
-  run: { title: "Run", defaults: RUN_DEFAULTS, Component: onDemand(() => import("./run/RunView")) },
+  run: { title: "Run", defaults: RUN_DEFAULTS, load: () => import("./run/RunView") },
   report: {
     title: "Report",
     defaults: REPORT_DEFAULTS,
-    Component: onDemand(() => import("./report/ReportView")),
+    load: () => import("./report/ReportView"),
   },
 };
-
-/** Its code and the full module are fetched side by side. */
-function onDemand<Props>(load: () => Promise<{ default: ComponentType<Props> }>) {
-  return lazy(() => Promise.all([load(), loadFull()]).then(([view]) => view));
-}
 
 export type View = keyof ViewStates;
 
@@ -59,7 +57,9 @@ interface ViewEntry<State> {
   defaults: State;
   /** It shows the compiler at work, so it has nothing to say about assembly. */
   needsCompiler?: true;
-  Component: ComponentType<ViewProps<State>>;
+  /** The first screen's view is there from the start. The others are loaded. */
+  Component?: ComponentType<ViewProps<State>>;
+  load?(): Promise<{ default: ComponentType<ViewProps<State>> }>;
 }
 
 export interface ViewProps<State> {

@@ -23,7 +23,7 @@ interface Linked {
   onLine(line: number): void;
 }
 
-export default function FigureView({ label, fileName, figure, tags, ...linked }: Props) {
+export function FigureView({ label, fileName, figure, tags, ...linked }: Props) {
   const shape = JSON.stringify(figure.shape);
   const planned = useMemo(() => plan(JSON.parse(shape)), [shape]);
   const paths = useMemo(() => arrows(planned, figure), [planned, figure]);

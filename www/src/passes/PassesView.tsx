@@ -1,12 +1,13 @@
 // One function, step by step through the compiler.
 
 import { ChevronLeft, ChevronRight } from "lucide-react";
-import { lazy, Suspense, useCallback, useEffect, useState } from "react";
+import { useCallback, useEffect, useState } from "react";
 import { askFull, type FullCore } from "../core/client";
 import type { PassesView as Passes } from "../core/types/PassesView";
 import type { PhiReason } from "../core/types/PhiReason";
 import type { StepEntry } from "../core/types/StepEntry";
 import { useAnswer } from "../core/useAnswer";
+import { FigureView } from "../graph/FigureView";
 import { Choice } from "../shell/Choice";
 import { Prose } from "../shell/Prose";
 import { Scroller } from "../shell/Scroller";
@@ -17,8 +18,6 @@ import { StepList } from "./StepList";
 import { StepNotes } from "./StepNotes";
 import type { PassesState } from "./state";
 import { NoSubject, SubjectBar, subjectColumn, useCursorFunction } from "./subject";
-
-const FigureView = lazy(() => import("../graph/FigureView"));
 
 type Mode = PassesState["mode"];
 
@@ -173,17 +172,15 @@ function Step({ passes, entry, mode, wantsFigure, line, onLine, onStep, ...props
       <div className="step-code">
         {wantsFigure && detail.figureLimit && <p className="limit">{detail.figureLimit}</p>}
         {figure ? (
-          <Suspense>
-            <FigureView
-              key={label}
-              label={label}
-              fileName={`${functions.followed}-${stepName}`}
-              figure={figure}
-              tags={tagsOf(phi)}
-              line={line}
-              onLine={onLine}
-            />
-          </Suspense>
+          <FigureView
+            key={label}
+            label={label}
+            fileName={`${functions.followed}-${stepName}`}
+            figure={figure}
+            tags={tagsOf(phi)}
+            line={line}
+            onLine={onLine}
+          />
         ) : (
           <StepCode detail={detail} line={line} onLine={onLine} />
         )}

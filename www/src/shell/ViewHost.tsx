@@ -1,4 +1,5 @@
-import { type ComponentType, memo, Suspense, useCallback } from "react";
+import { memo, useCallback, useEffect, useState } from "react";
+import { loadFull } from "../core/client";
 import { VIEWS, type View, type ViewProps, type ViewStates } from "../views";
 import { Guard } from "./Guard";
 
@@ -11,7 +12,6 @@ export const ViewHost = memo(Host) as typeof Host;
 
 function Host<Name extends View>({ view, ...rest }: Props<Name>) {
   const { onChange } = rest;
-  const Component: ComponentType<ViewProps<ViewStates[Name]>> = VIEWS[view].Component;
   const onState = useCallback(
     (changes: Partial<ViewStates[Name]>) => onChange(view, changes),
     [view, onChange],
@@ -26,9 +26,28 @@ function Host<Name extends View>({ view, ...rest }: Props<Name>) {
   }
   return (
     <Guard onReset={() => onState(VIEWS[view].defaults)}>
-      <Suspense fallback={<p className="notice is-late">Loading…</p>}>
-        <Component {...rest} onState={onState} />
-      </Suspense>
+      <Loaded view={view} {...rest} onState={onState} />
     </Guard>
   );
+}
+
+/** Not with `lazy`, whose fallback React shows for at least 300 ms. */
+function Loaded<Name extends View>({
+  view,
+  ...props
+}: { view: Name } & ViewProps<ViewStates[Name]>) {
+  const [Component, setComponent] = useState(() => VIEWS[view].Component);
+  useEffect(() => {
+    const { load } = VIEWS[view];
+    if (!load) return;
+    Promise.all([load(), loadFull()]).then(
+      ([loaded]) => setComponent(() => loaded.default),
+      // So that the guard sees it.
+      (error) =>
+        setComponent(() => {
+          throw error;
+        }),
+    );
+  }, [view]);
+  return Component ? <Component {...props} /> : <p className="notice is-late">Loading…</p>;
 }
