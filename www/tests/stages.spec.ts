@@ -64,9 +64,9 @@ test("machine code follows the chosen syntax", async ({ playground, page }) => {
   await expect(page.locator(".step-code")).toContainText(/imul +step\.1, b\.1/);
   await playground.choose("View", "Allocation");
   const code = page.getByRole("listbox", { name: "Live ranges" });
-  await expect(code).toContainText("mov n.1, rdi");
+  await expect(code).toContainText(/imul +step\.1, b\.1/);
   await playground.button("Intel").click();
-  await expect(code).toContainText("movq %rdi, n.1");
+  await expect(code).toContainText(/imulq +b\.1, step\.1/);
 });
 
 test("a pass that is switched off changes the assembly", async ({ playground, page }) => {
