@@ -13,6 +13,9 @@ pub const MAX_NESTING: usize = 300;
 /// The same for operators that wait for their operand: `a + b * -(` has three, in one bracket.
 pub const MAX_OPERATOR_NESTING: usize = 800;
 
+/// All kinds together. A browser gives a worker little stack, and no way to ask for more.
+const MAX_TOTAL_NESTING: usize = 1100;
+
 /// Bytes of one file's data that are not plain zeros, which take no room. Running a program needs
 /// three copies of them.
 pub const MAX_STORED_BYTES: u64 = 256 << 20;
@@ -40,6 +43,9 @@ impl Depth {
         if self.0[nesting as usize] > limit {
             return Err(too_deep(limit));
         }
+        if self.0.iter().sum::<usize>() > MAX_TOTAL_NESTING {
+            return Err(too_deep(MAX_TOTAL_NESTING));
+        }
         self.0[nesting as usize] += 1;
         Ok(())
     }
@@ -65,4 +71,18 @@ pub fn too_much_data() -> String {
         "the file's initialized data is larger than the limit of {} MiB",
         MAX_STORED_BYTES >> 20
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn kinds_of_nesting_share_one_limit_besides_their_own() {
+        let mut depth = Depth::default();
+        let mut descend = |nesting, levels| (0..levels).try_for_each(|_| depth.enter(nesting));
+        assert_eq!(descend(Nesting::Brackets, MAX_NESTING), Ok(()));
+        assert_eq!(descend(Nesting::Operators, MAX_OPERATOR_NESTING), Ok(()));
+        assert_eq!(descend(Nesting::Statements, MAX_NESTING), Err(too_deep(MAX_TOTAL_NESTING)));
+    }
 }
