@@ -131,6 +131,10 @@ impl<'a> Compiler<'a> {
     }
 
     pub fn optimized(&mut self) -> Option<Module> {
+        self.optimized_with(self.optimizer())
+    }
+
+    fn optimized_with(&mut self, settings: opt::Settings) -> Option<Module> {
         let mut module = self.front_end()?;
         for function in &module.functions {
             let symbol = &mut module.symbols[function.symbol];
@@ -141,7 +145,7 @@ impl<'a> Compiler<'a> {
         self.trace.begin(&module);
         match &self.options.only_passes {
             Some(passes) => self.run_passes(&mut module, passes),
-            None => opt::optimize(&mut module, self.optimizer(), &self.sources, &mut self.trace),
+            None => opt::optimize(&mut module, settings, &self.sources, &mut self.trace),
         }
         self.trace.note_inlined_calls(&module);
         Some(module)
@@ -158,7 +162,10 @@ impl<'a> Compiler<'a> {
     }
 
     pub fn bytecode(&mut self) -> Option<bytecode::Unit> {
-        let module = self.optimized()?;
+        // On the stack machine, its test would cost more than any division.
+        let mut settings = self.optimizer();
+        settings.passes.switch(PassId::ShortDivision, false);
+        let module = self.optimized_with(settings)?;
         self.reported(check_stored_size(&module.data, &module.declarations))?;
         Some(bytecode::generate(&module))
     }

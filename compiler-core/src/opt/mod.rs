@@ -19,6 +19,7 @@ mod refusals;
 mod runner;
 mod sccp;
 mod schedule;
+mod short_division;
 mod slp;
 mod ssa;
 mod state_machines;

@@ -55,6 +55,7 @@ pub const LOWER: &[Step] = &[
     Step::Run(Cse),
     Step::Run(Licm),
     Step::Run(Dce),
+    Step::Run(ShortDivision),
     Step::Run(Sink),
     Step::Run(TailCalls),
 ];

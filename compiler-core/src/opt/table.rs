@@ -3,7 +3,7 @@
 use super::editor::Editor;
 use super::{
     Level, calls, cfg, copy_prop, cse, dce, fold, if_convert, loops, memory, range_tests, sccp,
-    slp, ssa, state_machines, strength, thread, widen,
+    short_division, slp, ssa, state_machines, strength, thread, widen,
 };
 
 pub struct Pass {
@@ -291,6 +291,14 @@ passes! {
         elsewhere: ["expand", "DAGCombiner, in x86-isel"],
         levels: FROM_OG,
         run: Some(strength::run),
+    }
+    ShortDivision {
+        name: "short-division",
+        title: "short division",
+        summary: "Divides in 32 bits where a test at run time finds that both 64-bit numbers fit",
+        elsewhere: ["-m8bit-idiv, for 8 bits", "codegenprepare"],
+        levels: &[Level::O3],
+        run: Some(short_division::run),
     }
     Sink {
         name: "sink",

@@ -25,7 +25,7 @@ pub const MAJOR: &[PassId] = {
     &[
         Vectorize, Accumulator, TailRecursion, Indvars, StateMachines, InlineRecursion, Inline,
         BaseCases, Unroll, PureCalls, Sccp, Licm, Promote, Sroa, Loads, Cse, DeadStores,
-        Slp, PartialUnroll, IfConvert, TailCalls, Thread, Dispatch, RangeTests, Fold, Regalloc, Strength, Dce,
+        Slp, PartialUnroll, IfConvert, TailCalls, Thread, Dispatch, ShortDivision, RangeTests, Fold, Regalloc, Strength, Dce,
     ]
 };
 

@@ -3,8 +3,9 @@
 
 use super::{CONSTANT_GOES_RIGHT, Found, Rules};
 
+use crate::analysis::Comparison;
 use crate::ir::BinaryOp::{self, *};
-use crate::ir::{Conversion, Op, UnaryOp, Value, eval};
+use crate::ir::{Condition, Conversion, Op, UnaryOp, Value, eval};
 
 impl Rules<'_, '_> {
     pub(super) fn unary(&mut self, op: UnaryOp, operand: Value) -> Found {
@@ -24,7 +25,8 @@ impl Rules<'_, '_> {
                 .identity(op, left, constant)
                 .or_else(|| self.combine_constants(op, left, constant))
                 .or_else(|| self.within_range(op, left, constant))
-                .or_else(|| self.mask_of_low_part(op, left, constant)),
+                .or_else(|| self.mask_of_low_part(op, left, constant))
+                .or_else(|| self.exact_division(op, left, constant)),
             (Some(_), _) if op.is_commutative() => {
                 let swapped = self.make_binary(op, right, left);
                 Some((self.unchecked_if(self.is_unchecked(), swapped), CONSTANT_GOES_RIGHT))
@@ -109,6 +111,20 @@ impl Rules<'_, '_> {
              behaviour in C",
         ];
         Some((left, self.by_range(left, |range| range.low >= 0 && range.high <= bound, laws)?))
+    }
+
+    /// `if (n % 2 == 0) n /= 2`
+    fn exact_division(&mut self, op: BinaryOp, dividend: Value, divisor: i64) -> Found {
+        let block = self.editor.block_of(self.inst);
+        let (Div, &[from]) = (op, &self.editor[block].predecessors[..]) else { return None };
+        let test = Comparison::on_edge(self.editor, from, block)?;
+        let is_multiple = divisor > 1
+            && divisor.count_ones() == 1
+            && (test.condition, test.constant(self.editor)) == (Condition::Eq, Some(0))
+            && self.editor.match_constant(test.left, And) == Some((dividend, divisor - 1));
+        let law =
+            "the test on the way here has shown that there is no remainder, so a shift is exact";
+        is_multiple.then(|| (self.make_with(Shr, dividend, divisor.trailing_zeros().into()), law))
     }
 
     /// `(char)x & 1` is `x & 1`.
