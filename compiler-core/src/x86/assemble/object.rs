@@ -129,6 +129,8 @@ impl ObjectWriter<'_> {
         let entries = &self.unit.symbols.entries;
         let (entry, name) = (&entries[symbol], entries[symbol].name);
         match entry.meaning {
+            // It would end the name in an ELF file.
+            _ if name.contains('\0') => return fail(entry.span, "a name cannot hold a null byte"),
             Meaning::Undefined if !entry.is_used => {}
             Meaning::Undefined if entry.is_anonymous() => {
                 return fail(entry.span, format!("there is no label `{name}:` after this"));

@@ -46,6 +46,8 @@ const CASES: &[(&str, &str)] = &[
     ("SIZE = 4\n.zero SIZF", "unknown symbol `SIZF` did you mean `SIZE`?"),
     (".string \"open", "no closing quote"),
     ("mov eax, 1 ; the result", "a comment starts with `#`"),
+    ("\"a\0b\": ret", "null byte"),
+    ("call f(\0int)", "null byte"),
     ("section .text", "looks like NASM"),
     ("ret /* open", "never closed"),
     ("lea rdx, [eax+rsi*4]", "must have the same size"),
